@@ -1,0 +1,54 @@
+-- Adds the runs of one `eval --save` to those saved before.
+-- Input:  answer; $run_settings (one JSON text a run), $split_settings
+-- Output: evaluations
+create or replace temp view saved as
+select
+    *,
+    list_extract($run_settings, row_number() over ()) as settings,
+    $split_settings as split,
+    cast(now() as timestamp) as saved_at
+from answer;
+
+create table if not exists evaluations as
+select * from saved
+where false;
+
+insert into evaluations by name
+select * from saved;
+
+comment on table evaluations is 'Runs kept by eval --save, one row for each model and K';
+comment on column evaluations.model is 'The model''s name';
+comment on column evaluations.k is 'The number of neighbours';
+comment on column evaluations.n is 'The length of a list';
+comment on column evaluations.users is 'Users with a test pair';
+comment on column evaluations.recall is 'Percent of test pairs that were recommended';
+comment on column evaluations.precision is 'Percent of recommendations that were test pairs';
+comment on column evaluations.coverage is 'Recommended items, as a percent of trained items';
+comment on column evaluations.popularity is 'Mean of ln(1 + users) over recommended items';
+comment on column evaluations.user_recall is 'Mean of each user''s recall, in percent';
+comment on column evaluations.ndcg is 'Normalized discounted cumulative gain, in percent';
+comment on column evaluations.map is 'Mean average precision, in percent';
+comment on column evaluations.mrr is 'Mean reciprocal rank, in percent';
+comment on column evaluations.hit_rate is 'Percent of users with a hit';
+comment on column evaluations.user_recall_ci is 'Half-width of its 95% interval';
+comment on column evaluations.user_recall_diff is 'Paired difference from versus';
+comment on column evaluations.user_recall_diff_ci is 'Half-width of its 95% interval';
+comment on column evaluations.ndcg_ci is 'Half-width of its 95% interval';
+comment on column evaluations.ndcg_diff is 'Paired difference from versus';
+comment on column evaluations.ndcg_diff_ci is 'Half-width of its 95% interval';
+comment on column evaluations.map_ci is 'Half-width of its 95% interval';
+comment on column evaluations.map_diff is 'Paired difference from versus';
+comment on column evaluations.map_diff_ci is 'Half-width of its 95% interval';
+comment on column evaluations.mrr_ci is 'Half-width of its 95% interval';
+comment on column evaluations.mrr_diff is 'Paired difference from versus';
+comment on column evaluations.mrr_diff_ci is 'Half-width of its 95% interval';
+comment on column evaluations.hit_rate_ci is 'Half-width of its 95% interval';
+comment on column evaluations.hit_rate_diff is 'Paired difference from versus';
+comment on column evaluations.hit_rate_diff_ci is 'Half-width of its 95% interval';
+comment on column evaluations.versus is 'The model that the differences compare with';
+comment on column evaluations.versus_k is 'That model''s K';
+comment on column evaluations.no_history is 'Users with no training pair';
+comment on column evaluations.empty_lists is 'Users with an empty list';
+comment on column evaluations.settings is 'The model''s settings, as JSON';
+comment on column evaluations.split is 'How the test pairs were chosen, as JSON';
+comment on column evaluations.saved_at is 'When, in UTC';
