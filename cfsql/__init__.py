@@ -1,0 +1,27 @@
+"""A neighbourhood recommender whose algorithm is plain SQL on DuckDB."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cfsql.errors import CfsqlError, DatabaseError, DataError, UnknownIdError, UsageError
+
+__version__ = "0.1.0"
+__all__ = [
+    "CfsqlError",
+    "DataError",
+    "Database",
+    "DatabaseError",
+    "UnknownIdError",
+    "UsageError",
+    "connect",
+]
+
+if TYPE_CHECKING:
+    from cfsql.api import Database, connect
+else:
+
+    def __getattr__(name: str) -> Any:
+        # Imported late, so that the command can catch a Ctrl-C while DuckDB is still loading.
+        if name in ("Database", "connect"):
+            return getattr(import_module("cfsql.api"), name)
+        raise AttributeError(f"module 'cfsql' has no attribute {name!r}")

@@ -1,0 +1,68 @@
+"""Opens the database that a command's options describe, with results going where they say."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from cfsql import scratch
+from cfsql.api import Database, connect
+from cfsql.cli.options import READING, RESOURCES, SPARK, pick
+from cfsql.cli.terminal import TerminalReporter
+from cfsql.errors import UsageError, check_choice
+from cfsql.output import Answer, OutputFile
+
+Show = Callable[[Answer], None]
+
+
+@contextmanager
+def opened(options: dict[str, Any], table: Show | None) -> Iterator[Database[None]]:
+    """`table` shows a result by default. Without one, the command's notes are its result."""
+    sink = _sink(options) or table
+    reporter = TerminalReporter(bool(options["show_sql"]), notes_are_results=sink is None)
+    data = options.get("data")
+    if data is None and (options.get("engine") == "spark" or options.get("titles")):
+        raise UsageError("--engine spark and --titles work on a file. Name it with --data FILE.")
+    if data is not None and options.get("save"):
+        raise UsageError("--data leaves no database to --save to. Use --output, or load the file.")
+    path = None if data else options["db"] or Path("cfsql.duckdb")
+    # A terminal that cannot show a character gets its escape.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        with connect(path, verbose=reporter, **pick(options, RESOURCES, SPARK)) as database:
+            if data is not None:
+                database.into(_ignore).load(data, titles=options["titles"], **pick(options, READING))
+            yield database.into(sink or _ignore)
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has had enough. The rest, which Python flushes on exit, goes nowhere.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(0) from None
+
+
+def _sink(options: dict[str, Any]) -> Show | None:
+    format = options["format"] or "table"
+    if options["output"] is not None:
+        return OutputFile.of(options["output"], None if format == "table" else format)
+    check_choice("--format", format, ("table", "csv", "json"))
+    return None if format == "table" else partial(_print, format, options["temp_dir"])
+
+
+def _print(format: str, temp_dir: Path | None, answer: Answer) -> None:
+    folder = scratch.new_folder(temp_dir)
+    try:
+        answer.copy_to(folder / "answer", format)
+        with (folder / "answer").open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+    finally:
+        scratch.remove(folder)
+
+
+def _ignore(answer: Answer) -> None:
+    pass

@@ -1,0 +1,141 @@
+"""Results as rich tables."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from cfsql.cli.terminal import inert
+from cfsql.engine import Row
+from cfsql.output import Answer
+
+_PER_USER = ("user_recall", "ndcg", "map", "mrr", "hit_rate")
+_MOST_REASONS = 5
+_LEADERS = 10
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
+def _console() -> Console:
+    # A pipe has no width, so its lines are not folded.
+    unbounded = not sys.stdout.isatty() and "COLUMNS" not in os.environ
+    return _Console(width=1_000 if unbounded else None, markup=False, emoji=False, highlight=False)
+
+
+def _cell(value: Any, digits: int = 4) -> Text:
+    if isinstance(value, float):
+        is_tiny = 0 < abs(value) < 10 ** (1 - digits) and digits > 3
+        return Text(f"{value:.2e}" if is_tiny else f"{value:.{digits}f}")
+    return Text("-" if value is None else inert(str(value)))
+
+
+def _table(headers: Sequence[str], right: Sequence[bool]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for header, is_right in zip(headers, right, strict=True):
+        table.add_column(Text(inert(header)), justify="right" if is_right else "left", overflow="fold")
+    return table
+
+
+def _rows(answer: Answer) -> Iterator[Row]:
+    names = answer.relation.columns
+    for page in answer.pages():
+        yield from (dict(zip(names, row, strict=True)) for row in page)
+
+
+def plain(answer: Answer) -> None:
+    """Any result, a page at a time. Titles are left out where there are none."""
+    relation, console = answer.relation, _console()
+    for page in answer.pages():
+        shown = [
+            at
+            for at, name in enumerate(relation.columns)
+            if name != "title" or len(relation.columns) == 1 or any(row[at] for row in page)
+        ]
+        right = [bool(page) and type(page[0][at]) in (int, float) for at in shown]
+        table = _table([relation.columns[at] for at in shown], right)
+        for row in page:
+            table.add_row(*(_cell(row[at]) for at in shown))
+        console.print(table)
+
+
+def leaderboard(answer: Answer) -> None:
+    plain(Answer(answer.connection, answer.relation.limit(_LEADERS)))
+
+
+def evaluations(answer: Answer) -> None:
+    """Metrics down, models across, in as many tables as the width requires."""
+    runs, console = list(_rows(answer)), _console()
+    across = max(1, (console.width - 14) // 16)
+    for start in range(0, len(runs), across):
+        some = runs[start : start + across]
+        table = _table(["", *(run["model"] for run in some)], [False] + [True] * len(some))
+        for name in ("k", "n", "users", "no_history", "empty_lists"):
+            table.add_row(name, *(_cell(run[name]) for run in some), style="dim")
+        for name in ("recall", "precision", "coverage", "popularity"):
+            table.add_row(name, *(_cell(run[name], 3 if name == "popularity" else 2) for run in some))
+        for name in _PER_USER:
+            table.add_row(name, *(_estimate(run, name) for run in some))
+        if any(run["versus"] for run in some):
+            table.add_row()
+            table.add_row("versus", *(_rival(run) for run in some), style="dim")
+            for name in _PER_USER:
+                table.add_row(name, *(_estimate(run, f"{name}_diff", sign="+") for run in some))
+        console.print(table)
+        console.print()
+    console.print("± gives a 95% interval; differences are paired by user.", style="dim")
+
+
+def _rival(run: Row) -> str:
+    at_k = "" if run["versus_k"] in (None, run["k"]) else f" k={run['versus_k']}"
+    return f"{run['versus'] or ''}{at_k}"
+
+
+def _estimate(run: Row, name: str, sign: str = "") -> str:
+    if run[name] is None:
+        return "" if sign else "-"
+    margin = run[f"{name}_ci"]
+    return f"{run[name]:{sign}.2f}" + ("" if margin is None else f" ± {margin:.2f}")
+
+
+def reasons(everything: bool) -> Callable[[Answer], None]:
+    """Each item with its largest reasons; with `everything`, with all of them."""
+
+    def show(answer: Answer) -> None:
+        console = _console()
+        for user, rows in groupby(_rows(answer), lambda row: row["user_id"]):
+            title = "For someone new" if user is None else f"For user {user}"
+            table = _table([title, "score"], [False, True])
+            for item, group in groupby(rows, lambda row: row["item_id"]):
+                terms = list(group)
+                shown = terms if everything else terms[:_MOST_REASONS]
+                lines = [(_because(term), term["contribution"]) for term in shown]
+                if rest := terms[len(shown) :]:
+                    lines.append((f"and {len(rest)} more", sum(t["contribution"] for t in rest)))
+                score = sum(term["contribution"] for term in terms)
+                name = _cell(_named(item, terms[0]["title"]))
+                table.add_row(name, _cell(score), style="bold")
+                for text, contribution in lines:
+                    table.add_row(Padding.indent(_cell(text), 2), _cell(contribution))
+            console.print(table)
+
+    return show
+
+
+def _named(id: str, title: str | None) -> str:
+    return f"{title} [{id}]" if title else id
+
+
+def _because(term: Row) -> str:
+    if term["because"] == "user":
+        return f"because user {term['because_id']}, who is like you, liked it"
+    return f"because you liked {_named(term['because_id'], term['because_title'])}"

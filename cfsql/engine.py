@@ -1,0 +1,211 @@
+"""Runs the files of sql/ on DuckDB, one at a time or over batches."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, Protocol
+
+import duckdb
+
+from cfsql import sqlfiles
+from cfsql.errors import CfsqlError, DatabaseError
+from cfsql.output import Answer
+from cfsql.report import Reporter
+from cfsql.resources import Resources
+
+Row = dict[str, Any]
+
+# While batches run side by side, each gets one thread, joins in the order that its file gives
+# (the estimates are blind to unnest), and may aggregate in an array of up to 2^22 cells.
+_FOR_BATCHES = {
+    "disabled_optimizers": "join_order,build_side_probe_side,partial_aggregate_pushdown",
+    "perfect_ht_threshold": 22,
+}
+_TEMPORARY = """
+select format('drop {} if exists temp.main."{}"', kind, replace(name, '"', '""')) as statement
+from (
+    select 'view' as kind, view_name as name from duckdb_views() where temporary and not internal
+    union all select 'table', table_name from duckdb_tables() where temporary
+)
+"""
+
+
+class Engine(Protocol):
+    """What the recommender needs of DuckDB or Spark."""
+
+    reporter: Reporter
+
+    def run(self, name: str, /, **parameters: object) -> None:
+        """Runs sql/NAME.sql."""
+
+    def rows(self, name: str, /, **parameters: object) -> list[Row]:
+        """Runs a file that ends in a small query."""
+
+    def fetch(self, query: str) -> list[Row]:
+        """The rows of a small table or view."""
+
+    def in_batches(self, label: str, work: str, step: "Step", rows_scanned: int = 0) -> None:
+        """Calls `step` for runs of the nodes in the table `work`, cut by its column cost."""
+
+
+Step = Callable[[Engine, dict[str, int]], None]
+
+
+class DuckDBEngine:
+    """One connection. Parameters are its variables, just as they are in the duckdb shell."""
+
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, resources: Resources, reporter: Reporter
+    ) -> None:
+        self.connection = connection
+        self.resources = resources
+        self.reporter = reporter
+        self._variables: dict[str, str] = {}
+        self._parsed: dict[str, list[duckdb.Statement]] = {}
+
+    @classmethod
+    def start(cls, resources: Resources, reporter: Reporter, scratch: Path) -> "DuckDBEngine":
+        connection = duckdb.connect(
+            config={
+                "threads": resources.threads,
+                "memory_limit": f"{resources.memory}B",
+                "temp_directory": str(scratch / "spill"),
+                "autoinstall_known_extensions": False,
+                "python_enable_replacements": False,
+            }
+        )
+        connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
+        return cls(connection, resources, reporter)
+
+    def run(self, name: str, /, **parameters: object) -> None:
+        text = sqlfiles.read(name)
+        needed = sqlfiles.needed(text, parameters)
+        started = time.perf_counter()
+        for variable, value in needed.items():
+            if self._variables.get(variable) != repr(value):
+                self.connection.execute(f'set variable "{variable}" = ?', [value])
+                self._variables[variable] = repr(value)
+        try:
+            if name not in self._parsed:
+                self._parsed[name] = self.connection.extract_statements(text)
+            for statement in self._parsed[name]:
+                self.connection.execute(statement)
+        except (duckdb.ProgrammingError, duckdb.InternalError) as error:
+            error.add_note(f"The step was sql/{name}.sql.")
+            raise
+        self.reporter.sql(name, text, needed, time.perf_counter() - started)
+
+    def rows(self, name: str, /, **parameters: object) -> list[Row]:
+        self.run(name, **parameters)
+        return self._fetched()
+
+    def fetch(self, query: str) -> list[Row]:
+        self.connection.execute(query)
+        return self._fetched()
+
+    def _fetched(self) -> list[Row]:
+        columns = [column[0] for column in self.connection.description]
+        return [dict(zip(columns, row, strict=True)) for row in self.connection.fetchall()]
+
+    def value(self, query: str, *parameters: object) -> Any:
+        """The first cell of a housekeeping query, or None."""
+        rows = self.connection.execute(query, parameters).fetchall()
+        return rows[0][0] if rows else None
+
+    def put_ids(self, ids: Sequence[str]) -> None:
+        query = "create or replace table cf.listed as select unnest(?::varchar[]) as id"
+        self.connection.execute(query, [list(ids)])
+
+    def answer_of(self, rows: list[Row]) -> Answer:
+        """A few rows that Python has put together."""
+        query = "create or replace table cf.answer as select unnest(?, recursive := true)"
+        self.connection.execute(query, [rows])
+        return Answer(self.connection, self.connection.table("cf.answer"))
+
+    def tidy_up(self) -> None:
+        """Drops the working tables, and the temporary names that would hide a user's tables."""
+        self.connection.execute("detach database if exists cf")
+        self._variables.clear()
+        for row in self.fetch(_TEMPORARY):
+            self.connection.execute(row["statement"])
+
+    def in_batches(self, label: str, work: str, step: Step, rows_scanned: int = 0) -> None:
+        size = self.resources.rows_a_batch(rows_scanned)
+        batches = self.rows("graph/batches", work=work, size=size)
+        count = min(self.resources.threads, len(batches))
+        idle: SimpleQueue[DuckDBEngine] = SimpleQueue()
+        workers = [
+            DuckDBEngine(self.connection.cursor(), self.resources, self.reporter)
+            for _ in range(count)
+        ]
+        for worker in workers:
+            idle.put(worker)
+
+        def run_batch(batch: Row) -> None:
+            worker = idle.get()
+            try:
+                step(worker, {"first": batch["first_node"], "last": batch["last_node"]})
+            finally:
+                idle.put(worker)
+
+        threads = 1 if count > 1 else self.resources.threads
+        with (
+            self.configured(threads=threads, **_FOR_BATCHES),
+            self.reporter.progress(label, len(batches)) as advance,
+        ):
+            pool = ThreadPoolExecutor(max(count, 1))
+            try:
+                for future in as_completed([pool.submit(run_batch, batch) for batch in batches]):
+                    future.result()
+                    advance()
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
+                for worker in workers:
+                    worker.connection.interrupt()
+                pool.shutdown()
+                for worker in workers:
+                    worker.connection.close()
+
+    @contextmanager
+    def configured(self, **settings: object) -> Iterator[None]:
+        """Changes DuckDB's settings for a while."""
+        before = {name: self.value("select current_setting(?)", name) for name in settings}
+        self._configure(settings)
+        try:
+            yield
+        finally:
+            self._configure(before)
+
+    def _configure(self, settings: dict[str, object]) -> None:
+        for name, value in settings.items():
+            self.connection.execute(f"set global {name} = ?", [value])
+
+    @contextmanager
+    def transaction(self, begin: bool = True) -> Iterator[None]:
+        if begin:
+            self.connection.begin()
+        try:
+            yield
+            self.connection.commit()
+        except BaseException:
+            with suppress(duckdb.TransactionException):
+                self.connection.rollback()
+            raise
+
+
+def explained(error: duckdb.Error | OSError) -> CfsqlError:
+    """A failure of DuckDB or the system, in words that name the remedy."""
+    text = str(error)
+    if any(sign in text for sign in ("No space left", "quota", "too large", "max_temp_directory")):
+        return DatabaseError(
+            "The disk is full. Free some space, or choose another disk with --db, --output or "
+            "--temp-dir. A higher --memory-limit also spills less."
+        )
+    if isinstance(error, duckdb.OutOfMemoryException) or "could not allocate" in text:
+        return DatabaseError(
+            "Out of memory. Raise --memory-limit, or lower --threads or --batch-size."
+        )
+    return DatabaseError(" ".join([text.split("\n\n")[0], *getattr(error, "__notes__", [])]))

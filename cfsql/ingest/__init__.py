@@ -1,0 +1,1 @@
+"""Reads users' files into working tables. docs/loading.md describes what is accepted."""

@@ -1,0 +1,74 @@
+"""Decides how a file writes its times and ratings. Day and month are never guessed."""
+
+import duckdb
+
+from cfsql.engine import DuckDBEngine, Row
+from cfsql.errors import DataError, UsageError
+
+_SAMPLE, _ALL = 2_000, 2**60
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", ", %H:%M:%S")
+_CLEAR_DATES = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%Y.%m.%d")
+# Microseconds in a unit, and at its zero. Spreadsheets count days from 30 December 1899.
+_UNITS = {
+    "seconds": (1e6, 0),
+    "milliseconds": (1e3, 0),
+    "excel": (86_400e6, -25_569 * 86_400 * 10**6),
+}
+
+
+def spelling(engine: DuckDBEngine, label: str, time_format: str | None) -> Row:
+    """The parameters of load/parsed.sql that depend on the values in `cells`."""
+    seen = engine.rows("load/spellings", most=_SAMPLE)[0]
+    undecided = seen["day_and_month"] and not (seen["day_first"] or seen["month_first"])
+    if not time_format and (undecided or seen["compact"] or seen["day_numbers"]):
+        seen = engine.rows("load/spellings", most=_ALL)[0]
+    unit, origin = _UNITS.get(time_format or "", (None, 0))
+    if time_format and not unit:
+        formats, numeric = [_checked(engine, time_format)], False
+    elif seen["compact"] and not unit:
+        formats, numeric = ["%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S"], False
+    else:
+        formats, numeric = _formats(label, seen if not unit else {}), True
+    return {
+        "decimal_comma": bool(seen["decimal_comma"]),
+        "time_unit": unit,
+        "time_origin": origin,
+        "time_formats": formats,
+        "numeric_times": numeric,
+    }
+
+
+def _formats(label: str, seen: Row) -> list[str]:
+    if seen.get("day_numbers"):
+        raise DataError(
+            f"{label}: a time such as {seen['example']} may be a spreadsheet's day number or "
+            "Unix seconds. Say which with --time-format excel or --time-format seconds."
+        )
+    dates = list(_CLEAR_DATES)
+    if example := seen.get("day_and_month"):
+        mark = next(mark for mark in example if mark in "-./")
+        day_first, month_first = f"%d{mark}%m{mark}%Y", f"%m{mark}%d{mark}%Y"
+        if bool(seen["day_first"]) == bool(seen["month_first"]):
+            clock = _CLOCKS[min(example.count(":"), 2)]
+            clock = clock.replace("%H", "%I") + " %p" if example[-1] in "Mm" else clock
+            raise DataError(
+                f"{label}: the dates, such as {example!r}, do not show whether the day or the "
+                f"month comes first. Pass --time-format '{day_first}{clock}' or "
+                f"--time-format '{month_first}{clock}'."
+            )
+        dates.insert(0, day_first if seen["day_first"] else month_first)
+    with_zone = ["%Y-%m-%d %H:%M:%S %z"]  # as Shopify and Ruby write it
+    return [date + clock for date in dates for clock in _CLOCKS] + with_zone
+
+
+def _checked(engine: DuckDBEngine, time_format: str) -> str:
+    try:
+        if "%" in time_format:
+            engine.value("select try_strptime('', ?)", time_format)
+            return time_format
+    except duckdb.Error:
+        pass
+    raise UsageError(
+        f"--time-format {time_format!r} is not understood. Give a pattern such as "
+        f"'%d/%m/%Y %H:%M', or one of {', '.join(_UNITS)}."
+    )

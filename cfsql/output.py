@@ -1,0 +1,118 @@
+"""Writes results as CSV, JSON or Parquet. DuckDB streams them; Python never holds the rows."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from cfsql.errors import DataError, UsageError
+from cfsql.scratch import LEFTOVERS
+
+# A spreadsheet runs a cell that starts like this. A plain negative number is harmless.
+FORMULA = r"^(\s*[=+@-]|[\t\r])"
+NUMBER = r"^-\d+(\.\d+)?$"
+
+_COPY_OPTIONS = {
+    "csv": "format csv, header true",
+    "json": "format json, array true",
+    "jsonl": "format json",
+    "parquet": "format parquet",
+}
+_PAGE = 1_000
+_TEXT_TYPES = ("varchar", "enum", "blob")
+_INERT = """
+create or replace temp macro inert(cell) as case
+    when regexp_matches(cell, getvariable('formula'))
+        and not regexp_matches(cell, getvariable('number'))
+    then concat('''', cell) else cell end
+"""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A result that has not been fetched yet."""
+
+    connection: duckdb.DuckDBPyConnection
+    relation: duckdb.DuckDBPyRelation
+
+    def pages(self) -> Iterator[list[tuple[Any, ...]]]:
+        """The rows, a thousand at a time. There is always a first page."""
+        self.connection.register("cfsql_output", self.relation)
+        self.connection.execute("from cfsql_output")
+        yield self.connection.fetchmany(_PAGE)
+        while page := self.connection.fetchmany(_PAGE):
+            yield page
+
+    def copy_to(self, path: Path, format: str) -> None:
+        relation = self._inert() if format == "csv" else self.relation
+        options = f"{_COPY_OPTIONS[format]}, use_tmp_file false"
+        self.connection.register("cfsql_output", relation)
+        self.connection.execute(f"copy (from cfsql_output) to ? ({options})", [str(path)])
+
+    def _inert(self) -> duckdb.DuckDBPyRelation:
+        """Puts an apostrophe before each text, or column name, that would run as a formula."""
+        self.connection.execute("set variable formula = ?", [FORMULA])
+        self.connection.execute("set variable number = ?", [NUMBER])
+        self.connection.execute(_INERT)
+        query = "select [inert(name) for name in ?]"
+        [(names,)] = self.connection.execute(query, [self.relation.columns]).fetchall()
+        cells = [
+            f"inert(#{place}::varchar)" if kind.id in _TEXT_TYPES else f"#{place}"
+            for place, kind in enumerate(self.relation.types, 1)
+        ]
+        return self.relation.select(
+            *(duckdb.SQLExpression(cell).alias(n) for cell, n in zip(cells, names, strict=True))
+        )
+
+
+@dataclass(frozen=True)
+class OutputFile:
+    path: Path
+    format: str
+
+    @classmethod
+    def of(cls, path: Path, format: str | None = None) -> "OutputFile":
+        extension = path.suffix.lower().lstrip(".")
+        if extension in _COPY_OPTIONS and format not in (None, extension):
+            raise UsageError(f"--format {format} does not fit {path}. Leave --format out.")
+        if (format or extension) not in _COPY_OPTIONS:
+            endings = ", ".join(f".{name}" for name in _COPY_OPTIONS)
+            raise UsageError(f"--output must end in one of {endings}, and {path} does not.")
+        return cls(path, format or extension)
+
+    def __call__(self, answer: Answer) -> None:
+        with replacing(self.path) as partial:
+            answer.copy_to(partial, self.format)
+
+
+def check_target(option: str, path: Path, protected: Iterable[Path]) -> None:
+    """Refuses, before any work is done, a file that could not or must not be written."""
+    for other in protected:
+        same = path.exists() and other.exists() and path.samefile(other)
+        if same or path.resolve() == other.resolve():
+            raise UsageError(f"{option} {path} is the database or an input. Choose another name.")
+    if path.exists() and not path.is_file():
+        raise DataError(f"{option} {path} exists and is not a plain file. Choose another name.")
+    folder = path.resolve().parent
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise DataError(f"Cannot write {path}: its folder is missing or read-only. Check {option}.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file beside `path` that takes its place once it is whole."""
+    target = path.resolve()
+    partial = target.with_name(f".cfsql-{os.getpid()}.partial")
+    LEFTOVERS.add(partial)
+    try:
+        yield partial
+        if target.exists():
+            partial.chmod(target.stat().st_mode)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+        LEFTOVERS.discard(partial)

@@ -1,0 +1,31 @@
+"""Temporary files, and their removal when a command is stopped in mid-flight."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from cfsql.errors import UsageError
+
+LEFTOVERS: set[Path] = set()
+
+
+def new_folder(inside: Path | None) -> Path:
+    try:
+        folder = Path(tempfile.mkdtemp(prefix="cfsql-", dir=inside)).absolute()
+    except OSError as error:
+        raise UsageError(f"Cannot write temporary files ({error}). Check --temp-dir.") from error
+    LEFTOVERS.add(folder)
+    return folder
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+    LEFTOVERS.discard(path)
+
+
+def remove_all() -> None:
+    for path in list(LEFTOVERS):
+        remove(path)

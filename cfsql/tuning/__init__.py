@@ -1,0 +1,1 @@
+"""`tune`: a search for settings that never sees a test pair. docs/models.md has the method."""

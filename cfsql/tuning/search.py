@@ -1,0 +1,128 @@
+"""Chooses which settings to try: a pattern search for each model, then their blend."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+
+from cfsql.settings import Model, Side, Weighting
+from cfsql.tuning.trials import Trial, Trials
+
+DEFAULT_BUDGET = 64
+Point = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    step: float
+
+
+# The exponents of a score are searched, not the options, which pull against each other:
+# `history` is alpha * power, and `rarity` is all that weighs against popular items.
+_AXES = {
+    "rarity": Axis(-0.6, 1.4, 0.16),
+    "log_k": Axis(1, 3, 0.4),
+    "gamma": Axis(0, 1, 0.3),
+    "power": Axis(0.5, 4, 0.6),
+    "beta": Axis(0, 1, 0.2),
+    "history": Axis(0, 3, 0.5),
+}
+_STARTS: dict[str, list[Point]] = {
+    "item": [
+        {"log_k": 2.3, "history": 0.8, "beta": 0.4, "gamma": 0.4, "power": 1, "rarity": 0.3},
+        {"log_k": 3, "history": 0.5, "beta": 0, "gamma": 0.3, "power": 1, "rarity": 0},
+        {"log_k": 1.5, "history": 0.5, "beta": 0.5, "gamma": 0.3, "power": 1, "rarity": 0.5},
+    ],
+    "user": [
+        {"log_k": 2.2, "beta": 0.5, "gamma": 0.3, "power": 1.5, "rarity": 0.1},
+        {"log_k": 2.8, "beta": 0.5, "gamma": 0.3, "power": 1, "rarity": 0},
+        {"log_k": 1.6, "beta": 0.5, "gamma": 0, "power": 1.5, "rarity": 0},
+    ],
+}
+
+
+def _side(name: str, point: Point, max_degree: int | None) -> Side:
+    power, beta = round(point["power"], 2), round(point["beta"], 2)
+    # A user's own alpha scales all their scores alike, and so changes no list.
+    alpha = point["history"] / power if name == "item" else 0.5
+    novelty = point["rarity"] - (beta * power if name == "item" else 0)
+    weighting = Weighting(
+        alpha=round(min(alpha, 1.5), 2),
+        beta=beta,
+        gamma=round(point["gamma"], 2),
+        max_degree=max_degree,
+    )
+    return Side(weighting, round(10 ** point["log_k"]), power, round(max(novelty, -4), 2) + 0.0)
+
+
+class Search:
+    """Spends a budget of trials. It has no chance in it: the seed only draws the pairs."""
+
+    def __init__(self, trials: Trials, max_degree: int | None, advance: Callable[[], None]) -> None:
+        self.trials, self.max_degree, self.advance = trials, max_degree, advance
+        self._limit = 0
+
+    def run(self, budget: int) -> None:
+        for_blend = min(budget // 3, 6)
+        self._limit = (budget - for_blend + 1) // 2
+        user = self._tune_side("user")
+        self._limit = budget - for_blend
+        item = self._tune_side("item")
+        self._limit = budget
+        if user and item:
+            self._tune_blend(item, user)
+
+    def _try(self, model: Model, best: Trial | None) -> Trial | None:
+        """The trial, if there was budget for it and it beats `best`."""
+        before = len(self.trials.done)
+        if before >= self._limit:
+            return None
+        trial = self.trials.score(model, best)
+        if len(self.trials.done) > before:
+            self.advance()
+        return trial if trial.is_complete and (not best or trial.value > best.value) else None
+
+    def _tune_side(self, name: str) -> Trial | None:
+        def model(point: Point) -> Model:
+            return Model(f"{name}cf", {name: _side(name, point, self.max_degree)})
+
+        plain = Model(f"{name}cf", {name: Side(Weighting(max_degree=self.max_degree))})
+        at, best = _STARTS[name][0], None
+        for start in _STARTS[name]:
+            if better := self._try(model(start), best):
+                at, best = start, better
+        for scale in (1, 0.6, 0.4, 0.25, 0.15):
+            for axis in (axis for axis in _AXES if axis in at):
+                for direction in (1, -1):
+                    origin = at
+                    for point in _line(origin, axis, direction * scale):
+                        if not (better := self._try(model(point), best)):
+                            break
+                        at, best = point, better
+                    if at is not origin:
+                        break
+        return self._try(plain, best) or best
+
+    def _tune_blend(self, item: Trial, user: Trial) -> None:
+        sides = {**item.model.sides, **user.model.sides}
+        best = max(item, user, key=lambda trial: trial.value)
+        for mix in (0.5, 0.75 if best is item else 0.25):
+            best = self._try(Model("blend", sides, mix), best) or best
+        undamped = best.model if "item" in best.model.sides else Model("blend", sides, 0.25)
+        best = self._try(replace(undamped, damping=0.6), best) or best
+        for damping in (1.2, 2.4) if best.model.damping else (0.25,):
+            if not (better := self._try(replace(undamped, damping=damping), best)):
+                break
+            best = better
+
+
+def _line(origin: Point, name: str, scale: float) -> Iterator[Point]:
+    """Steps along one axis, as far as its end."""
+    axis, last = _AXES[name], origin[name]
+    for steps in count(1):
+        value = min(max(origin[name] + steps * scale * axis.step, axis.low), axis.high)
+        if value == last:
+            return
+        last = value
+        yield origin | {name: value}

@@ -1,0 +1,116 @@
+"""Where a command runs: the engine, the database, and room for working tables."""
+
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias, TypeVar, cast
+
+import duckdb
+
+from cfsql import output, scratch
+from cfsql.engine import DuckDBEngine, Engine, Row, explained
+from cfsql.errors import UsageError
+from cfsql.ingest.formats import Source
+from cfsql.ingest.loading import Load
+from cfsql.ingest.options import Reading
+from cfsql.ingest.reader import Reader
+from cfsql.ingest.roles import ITEM_IDS, TEST_PAIRS, USER_IDS
+from cfsql.output import Answer
+from cfsql.report import Reporter
+from cfsql.resources import Resources
+from cfsql.store import Store
+
+Ids: TypeAlias = "Source | Iterable[object]"
+Result = TypeVar("Result")
+Sink = Callable[[Answer], Result]
+
+
+class Workspace:
+    def __init__(
+        self, path: Path | None, resources: Resources, reporter: Reporter, temp_dir: Path | None
+    ) -> None:
+        self.scratch = scratch.new_folder(temp_dir)
+        self._remove_scratch = weakref.finalize(self, scratch.remove, self.scratch)
+        self.reporter = reporter
+        self.local = DuckDBEngine.start(resources, reporter, self.scratch)
+        self.engine: Engine = self.local
+        self.store = Store(self.local, path)
+        self.reader = Reader(self.local, self.scratch)
+        self.reading = Reading()  # of the last load; files that come with it share its encoding
+
+    def close(self) -> None:
+        self.local.connection.close()
+        self._remove_scratch()
+
+    @contextmanager
+    def command(self, name: str, write: bool = False, create: bool = False) -> Iterator[None]:
+        """Opens the database and a fresh `cf`, and puts every failure into our own words."""
+        if not self._remove_scratch.alive:
+            raise UsageError("This connection is closed. Call cfsql.connect() again.")
+        connection = self.local.connection
+        try:
+            connection.execute("detach database if exists cf; attach ':memory:' as cf")
+            with self.store.opened(write, create):
+                try:
+                    yield
+                finally:
+                    self.local.tidy_up()
+        except BrokenPipeError:
+            raise
+        except duckdb.InterruptException:
+            raise KeyboardInterrupt from None
+        except (duckdb.Error, OSError) as error:
+            raise explained(error) from error
+        except RuntimeError as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            raise
+
+    def load(self, load: Load) -> dict[str, int]:
+        self.reading = load.reading
+        return load.run(self.reader, self.store)
+
+    def use_ratings(self) -> None:
+        """Points `pairs` at all the ratings, and `titles` at their titles."""
+        self.store.check_ratings()
+        self.engine.run("split/pairs")
+        self.engine.run("rank/titles")
+
+    def list_ids(self, side: str, ids: Ids) -> None:
+        """Fills cf.listed from a file, a DataFrame or the ids themselves."""
+        if isinstance(ids, str | PathLike) or hasattr(ids, "columns"):
+            content = USER_IDS if side == "user" else ITEM_IDS
+            self.reader.read([cast(Source, ids)], content, self.reading.for_companion())
+            self.local.run("load/listed")
+        else:
+            self.local.put_ids([as_id(one) for one in ids])
+
+    def matches(self, side: str, text: str) -> list[Row]:
+        """The few ids that someone who typed `text` may have meant."""
+        self.local.run("explain/matches", side=side, text=text, n=5)
+        return self.local.fetch("from matches")
+
+    def read_test(self, source: Source, reading: Reading) -> None:
+        """Fills cf.incoming."""
+        tally = self.reader.read([source], TEST_PAIRS, reading)
+        self.local.run("load/incoming")
+        for note in tally.skipped_notes():
+            self.reporter.note(f"In the test file: {note}")
+
+    def check_target(self, option: str, path: Path, inputs: Iterable[object]) -> None:
+        files = [Path(one) for one in inputs if isinstance(one, str | PathLike)]
+        output.check_target(option, path, files + self.store.protected_files())
+
+    def deliver(self, sink: Sink[Result], without: str = "") -> Result:
+        """Hands the view `answer` to the caller."""
+        relation = self.local.connection.view("answer")
+        shown = relation.select(*(name for name in relation.columns if name != without))
+        return sink(Answer(self.local.connection, shown))
+
+
+def as_id(given: object) -> str:
+    """42, 42.0 and " 42" all mean the id 42."""
+    is_whole = isinstance(given, float) and given.is_integer()
+    return str(int(cast(float, given)) if is_whole else given).strip()
