@@ -1,12 +1,13 @@
 """Runs the files of sql/ on DuckDB, one at a time or over batches."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import duckdb
 
@@ -18,12 +19,11 @@ from cfsql.resources import Resources
 
 Row = dict[str, Any]
 
-# While batches run side by side, each gets one thread, joins in the order that its file gives
-# (the estimates are blind to unnest), and may aggregate in an array of up to 2^22 cells.
-_FOR_BATCHES = {
-    "disabled_optimizers": "join_order,build_side_probe_side,partial_aggregate_pushdown",
-    "perfect_ht_threshold": 22,
-}
+# Estimates are blind to unnest, so a batch joins in the order that its file gives.
+_OFF_IN_BATCHES = (
+    "join_order,build_side_probe_side,partial_aggregate_pushdown,compressed_materialization"
+)
+_VIEW = re.compile(r"^create or replace temp view (\w+)", re.MULTILINE)
 _TEMPORARY = """
 select format('drop {} if exists temp.main."{}"', kind, replace(name, '"', '""')) as statement
 from (
@@ -31,6 +31,13 @@ from (
     union all select 'table', table_name from duckdb_tables() where temporary
 )
 """
+
+
+class Shape(NamedTuple):
+    """What decides the size of a step's batches."""
+
+    scanned: int = 0  # rows that every batch has to scan
+    candidates: int = 2**40  # the most distinct results that one node can have
 
 
 class Engine(Protocol):
@@ -47,7 +54,7 @@ class Engine(Protocol):
     def fetch(self, query: str) -> list[Row]:
         """The rows of a small table or view."""
 
-    def in_batches(self, label: str, work: str, step: "Step", rows_scanned: int = 0) -> None:
+    def in_batches(self, label: str, work: str, step: "Step", shape: Shape) -> None:
         """Calls `step` for runs of the nodes in the table `work`, cut by its column cost."""
 
 
@@ -58,12 +65,14 @@ class DuckDBEngine:
     """One connection. Parameters are its variables, just as they are in the duckdb shell."""
 
     def __init__(
-        self, connection: duckdb.DuckDBPyConnection, resources: Resources, reporter: Reporter
+        self, connection: duckdb.DuckDBPyConnection, resources: Resources, reporter: Reporter, is_worker: bool = False
     ) -> None:
         self.connection = connection
         self.resources = resources
         self.reporter = reporter
         self._variables: dict[str, str] = {}
+        self._is_worker = is_worker
+        self._views: dict[str, str] = {}
         self._parsed: dict[str, list[duckdb.Statement]] = {}
 
     @classmethod
@@ -92,11 +101,19 @@ class DuckDBEngine:
             if name not in self._parsed:
                 self._parsed[name] = self.connection.extract_statements(text)
             for statement in self._parsed[name]:
-                self.connection.execute(statement)
+                self._execute(statement)
         except (duckdb.ProgrammingError, duckdb.InternalError) as error:
             error.add_note(f"The step was sql/{name}.sql.")
             raise
         self.reporter.sql(name, text, needed, time.perf_counter() - started)
+
+    def _execute(self, statement: duckdb.Statement) -> None:
+        # A view reads its variables when it is queried, so one definition serves every batch.
+        view = _VIEW.search(statement.query)
+        if not view or self._views.get(view[1]) != statement.query:
+            self.connection.execute(statement)
+        if view and self._is_worker:
+            self._views[view[1]] = statement.query
 
     def rows(self, name: str, /, **parameters: object) -> list[Row]:
         self.run(name, **parameters)
@@ -132,13 +149,13 @@ class DuckDBEngine:
         for row in self.fetch(_TEMPORARY):
             self.connection.execute(row["statement"])
 
-    def in_batches(self, label: str, work: str, step: Step, rows_scanned: int = 0) -> None:
-        size = self.resources.rows_a_batch(rows_scanned)
-        batches = self.rows("graph/batches", work=work, size=size)
+    def in_batches(self, label: str, work: str, step: Step, shape: Shape) -> None:
+        size = self.resources.rows_a_batch(shape.scanned)
+        batches = self.rows("graph/batches", work=work, size=size, candidates=shape.candidates)
         count = min(self.resources.threads, len(batches))
         idle: SimpleQueue[DuckDBEngine] = SimpleQueue()
         workers = [
-            DuckDBEngine(self.connection.cursor(), self.resources, self.reporter)
+            DuckDBEngine(self.connection.cursor(), self.resources, self.reporter, is_worker=True)
             for _ in range(count)
         ]
         for worker in workers:
@@ -151,11 +168,13 @@ class DuckDBEngine:
             finally:
                 idle.put(worker)
 
-        threads = 1 if count > 1 else self.resources.threads
-        with (
-            self.configured(threads=threads, **_FOR_BATCHES),
-            self.reporter.progress(label, len(batches)) as advance,
-        ):
+        settings = self.configured(
+            threads=1 if count > 1 else self.resources.threads,  # a thread a batch
+            disabled_optimizers=_OFF_IN_BATCHES,
+            # Aggregate in an array where it would have about as many cells as the batch has rows.
+            perfect_ht_threshold=min(max(size.bit_length() + 1, 12), 22),
+        )
+        with settings, self.reporter.progress(label, len(batches)) as advance:
             pool = ThreadPoolExecutor(max(count, 1))
             try:
                 for future in as_completed([pool.submit(run_batch, batch) for batch in batches]):

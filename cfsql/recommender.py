@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 
-from cfsql.engine import Engine, Row
+from cfsql.engine import Engine, Row, Shape
 from cfsql.report import counted
 from cfsql.settings import Model, Side
 
@@ -46,14 +46,14 @@ class Recommender:
     def link(self, everyone: bool = True) -> None:
         """Builds N(x) from all pairs or, where that is enough, from those of the listed users."""
         self.engine.run("graph/edges", everyone=everyone)
-        self._batched("Indexing", "cf.nodes", ["graph/sets"], {}, 8 * self._edges)
+        self._batched("Indexing", "cf.nodes", ["graph/sets"], {}, Shape(16 * self._edges))
 
-    def _batched(self, label: str, work: str, files: list[str], settings: Row, scans: int) -> None:
+    def _batched(self, label: str, work: str, files: list[str], settings: Row, shape: Shape) -> None:
         def step(worker: Engine, batch: dict[str, int]) -> None:
             for file in files:
                 worker.run(file, **settings, **batch)
 
-        self.engine.in_batches(label, work, step, scans)
+        self.engine.in_batches(label, work, step, shape)
 
     def find_neighbours(self, model: Model) -> None:
         """Finds what the served users need. A smaller K reuses the neighbours of a larger."""
@@ -77,7 +77,8 @@ class Recommender:
             self._warn_of_cost(name, side.weighting.max_degree)
             self.engine.run("model/sources", **settings)
             files = ["model/cooccurrences", "model/similarities", "model/neighbours"]
-        self._batched(f"Finding {name} neighbours", "cf.wanted", files, settings, self._edges)
+        shape = Shape(self._edges, self.sizes[name]["nodes"])
+        self._batched(f"Finding {name} neighbours", "cf.wanted", files, settings, shape)
 
     def _warn_of_cost(self, name: str, max_degree: int | None) -> None:
         if name in self._warned:
@@ -116,7 +117,7 @@ class Recommender:
         settings = asdict(rules) | {"baseline": baseline}
         self.engine.run("rank/lineup", **settings)
         files = ["rank/baseline_scores", file]
-        self._batched(f"Ranking by {baseline}", "cf.loads", files, settings, 0)
+        self._batched(f"Ranking by {baseline}", "cf.loads", files, settings, Shape())
 
     def _rank(self, model: Model, rules: Rules) -> None:
         def step(worker: Engine, settings: Row) -> None:
@@ -131,7 +132,7 @@ class Recommender:
         self._over_users(f"Ranking by {model.name}", model, rules, step)
 
     def _over_users(
-        self, label: str, model: Model, rules: Rules, step: Callable[[Engine, Row], None]
+        self, label: str, model: Model, rules: Rules, step: Callable[[Engine, Row, Shape], None]
     ) -> None:
         for name, side in model.sides.items():
             self.engine.run(f"rank/{name}_loads", k=side.k, power=side.power)
@@ -139,7 +140,7 @@ class Recommender:
             label,
             "cf.loads",
             lambda worker, batch: step(worker, asdict(rules) | batch),
-            self._scanned(model),
+            Shape(self._scanned(model), self.sizes["item"]["nodes"]),
         )
 
     def _scanned(self, model: Model) -> int:
@@ -163,13 +164,13 @@ class Recommender:
         self._find_reached("item")
         hop = {"k": min(model.sides["item"].k, _LEADERS), "power": model.sides["item"].power}
         self.engine.run("damp/loads", **hop)
-        self._batched("Damping", "cf.hop_loads", ["damp/dampers"], hop, self._scanned(model))
+        self._batched("Damping", "cf.hop_loads", ["damp/dampers"], hop, Shape(self._scanned(model)))
         if rules.restricted or rules.n > _LEADERS:
             self._rank(model, rules)
         self.engine.run("damp/undamped")
         self.engine.run("rank/loads", n=max(rules.n, _LEADERS))
         settings = asdict(rules) | {"damping": model.damping}
-        self._batched("Ranking again", "cf.loads", ["damp/scores", "rank/lists"], settings, 0)
+        self._batched("Ranking again", "cf.loads", ["damp/scores", "rank/lists"], settings, Shape())
 
     def explain(self, model: Model, rules: Rules) -> None:
         """Fills cf.reasons for the lists just made."""

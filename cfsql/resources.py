@@ -9,7 +9,7 @@ from cfsql.errors import UsageError, check_range
 _MB = 10**6
 _SIZE = re.compile(r"(\d+\.?\d*)\s*([kmgt]?)(i?)b?", re.IGNORECASE)
 _BYTES_A_ROW = 200  # of a batch at its peak, with room left for the tables that it reads
-_SMALL_BATCH = 1_500_000
+_SMALL_BATCH = 500_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Resources:
     def rows_a_batch(self, rows_scanned: int) -> int:
         """Small batches stay in the cache, but each one must outweigh the tables that it scans."""
         most = max(1, self.memory // self.threads // _BYTES_A_ROW)
-        return self.batch_size or min(max(_SMALL_BATCH, rows_scanned // 2), most)
+        return self.batch_size or min(max(_SMALL_BATCH, rows_scanned // 4), most)
 
 
 def _cores() -> int:

@@ -13,4 +13,4 @@ from cf.lists;
 create or replace temp view reached as
 select item_no as node from cf.leaders;
 
-create or replace table cf.dampers (user_no integer, item_no integer, score double, echo double);
+create or replace table cf.dampers (user_no uinteger, item_no uinteger, score double, echo double);

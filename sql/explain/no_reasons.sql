@@ -1,7 +1,7 @@
 -- Starts an explanation.
 -- Output: an empty cf.reasons, for reasons.sql to fill; cf.loads without the models' rows
 create or replace table cf.reasons (
-    user_no integer, rank integer, item_no integer, because_no integer, contribution double
+    user_no uinteger, rank integer, item_no uinteger, because_no uinteger, contribution double
 );
 
 delete from cf.loads

@@ -4,7 +4,8 @@
 with running as (
     select
         node,
-        sum(sum(cost)) over (order by node) // $size as batch
+        -- However many rows a node makes, they add up to one a candidate at most.
+        sum(least(sum(cost), 3 * $candidates)) over (order by node) // $size as batch
     from query_table($work)
     group by node
 )

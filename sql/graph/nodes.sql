@@ -39,7 +39,7 @@ select
                     then try_cast(ids.id as decimal(38, 0))
             end,
             ids.id
-    ) as integer) as node,
+    ) as uinteger) as node,
     ids.side,
     ids.id,
     ids.cost

@@ -2,4 +2,4 @@
 -- Output: empty cf.listed (the ids that the user has named) and cf.allowed
 create or replace table cf.listed (id varchar);
 
-create or replace table cf.allowed (item_no integer);
+create or replace table cf.allowed (item_no uinteger);

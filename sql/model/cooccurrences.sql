@@ -8,11 +8,10 @@ with links as (
     select
         sets.node,
         sources.population,
-        -- At least twice any overlap of this source; "Exact sums" in README.md says why.
-        sources.degree * case when $similarity = 'bm25' then 1024 else 4 end as grid,
+        sources.grid,
         unnest(sets.members) as via
     from cf.sets as sets
-    inner join cf.sources as sources on sets.node = sources.node
+    inner join cf.sources as sources on sets.node = sources.node and sources.node between $first and $last
     semi join cf.wanted as wanted on sets.node = wanted.node
     where sets.node between $first and $last
 ),
@@ -42,7 +41,7 @@ meetings as (
 select
     node,
     -- Changes no value. It tells DuckDB the range, so that dense data is counted in an array.
-    member % $nodes as neighbour,
+    member % cast($nodes as uinteger) as neighbour,
     case
         when $gamma = 0 and $similarity not in ('iuf', 'bm25') then count(*) else sum(weight)
     end as overlap

@@ -1,38 +1,40 @@
 -- Keeps the K most similar of each source, best first.
--- Input:  similarities; $k, $normalize
--- Output: rows of cf.neighbours (node, nearest), where nearest is a list of (neighbour, similarity)
+-- Input:  similarities; $k, $normalize, $nodes (more than any node of this side)
+-- Output: rows of cf.neighbours (node, nearest), a list of (neighbour, similarity)
 -- Ties:   similarities that agree to 11 decimals go to the smaller id.
 insert into cf.neighbours
-with candidates as materialized (
-    select * from similarities
-),
-
--- Finding the K-th value is far cheaper than ordering every candidate.
-cutoffs as (
+with keyed as (
     select
         node,
-        max_by(similarity, similarity, $k) as best
-    from candidates
+        neighbour,
+        similarity,
+        -- One integer that orders by similarity, then by id: a heap on it beats a window.
+        cast(round(similarity * scale) as bigint) * $nodes - neighbour as merit
+    from similarities
+),
+
+best as (
+    select
+        node,
+        max_by(neighbour, merit, $k) as neighbours,
+        max_by(similarity, merit, $k) as similarities
+    from keyed
     group by node
 ),
 
-bounds as (
+peaked as (
     select
-        node,
-        list_min(best) - 2e-11 as lowest,
-        case when $normalize and list_max(best) > 0 then list_max(best) else 1 end as divisor
-    from cutoffs
+        *,
+        list_max(similarities) as peak
+    from best
 )
 
 select
-    candidates.node,
-    max_by(
-        { 'neighbour': candidates.neighbour, 'similarity': candidates.similarity / bounds.divisor },
-        { 'closeness': round(candidates.similarity, 11), 'tie': -candidates.neighbour },
-        $k
-    ) as nearest
-from candidates
-inner join bounds on candidates.node = bounds.node
-where candidates.similarity - bounds.lowest >= 0
-group by candidates.node
-order by candidates.node;
+    node,
+    cast(list_zip(neighbours, case
+        when $normalize and peak > 0 then list_transform(similarities, lambda one: one / peak)
+        else similarities
+    end) as struct(neighbour uinteger, similarity double) []) as nearest
+from peaked
+where peak is not null
+order by node;

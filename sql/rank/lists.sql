@@ -29,7 +29,7 @@ ranked as (
         false as fallback
     from candidates
     inner join bounds on candidates.user_no = bounds.user_no
-    where candidates.score - bounds.lowest >= 0
+    where candidates.score >= bounds.lowest
 )
 
 select * from ranked

@@ -11,5 +11,5 @@ from cf.served as served
 left join cf.sets as sets on served.node = sets.node;
 
 create or replace table cf.lists (
-    user_no integer, rank integer, item_no integer, score double, fallback boolean
+    user_no uinteger, rank integer, item_no uinteger, score double, fallback boolean
 );

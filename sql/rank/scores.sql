@@ -23,7 +23,7 @@ totals as (
     select
         user_no,
         -- Changes no value. It tells DuckDB the range, so that dense data is summed in an array.
-        item_no % $nodes as candidate,
+        item_no % cast($nodes as uinteger) as candidate,
         sum(term) as total
     from votes
     group by user_no, candidate

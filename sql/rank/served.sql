@@ -24,7 +24,7 @@ from users
 where $everyone or id in (select listed.id from cf.listed as listed)
 union all
 select
-    cast((select count(*) from cf.nodes) + row_number() over (order by id) as integer) as node,
+    cast((select count(*) from cf.nodes) + row_number() over (order by id) as uinteger) as node,
     id,
     false as is_known
 from strangers

@@ -4,7 +4,7 @@
 -- Output: one row of cf.sets, and cf.served (node, id, is_known)
 insert into cf.sets
 select
-    0 as node,
+    cast(0 as uinteger) as node,
     'user' as side,
     cast(count(*) as integer) as degree,
     list(node) as members
@@ -14,6 +14,6 @@ having count(*) > 0;
 
 create or replace table cf.served as
 select
-    0 as node,
+    cast(0 as uinteger) as node,
     cast(null as varchar) as id,
     true as is_known;
