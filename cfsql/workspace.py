@@ -72,9 +72,12 @@ class Workspace:
         self.reading = load.reading
         return load.run(self.reader, self.store)
 
+    def check_ratings(self) -> None:
+        self.store.check_ratings()
+
     def use_ratings(self) -> None:
         """Points `pairs` at all the ratings, and `titles` at their titles."""
-        self.store.check_ratings()
+        self.check_ratings()
         self.engine.run("split/pairs")
         self.engine.run("rank/titles")
 

@@ -13,7 +13,7 @@ with history as (
 offers as (
     select
         node,
-        least(len(nearest), $k) as size,
+        least(array_length(nearest), $k) as size,
         power(nearest[1].similarity, $power) as largest
     from cf.neighbours
 )
