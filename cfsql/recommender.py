@@ -28,7 +28,7 @@ class Recommender:
 
     def __init__(self, engine: Engine, stored: Mapping[str, Side | None] | None = None) -> None:
         self.engine = engine
-        self._stored = stored or {}
+        self.stored = dict(stored or {})
         self._found: dict[str, Side] = {}
         self._warned: set[str] = set()
         engine.run("graph/start")
@@ -40,7 +40,7 @@ class Recommender:
         return {row["side"]: row for row in self.engine.rows("graph/costs", max_degree=max_degree)}
 
     def is_stored(self, name: str, side: Side) -> bool:
-        stored = self._stored.get(name)
+        stored = self.stored.get(name)
         return stored is not None and (stored.k, stored.weighting) == (side.k, side.weighting)
 
     def link(self, everyone: bool = True) -> None:

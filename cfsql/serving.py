@@ -62,6 +62,7 @@ class Server:
         """Fills cf.lists."""
         if audience.items is not None:
             self._list_visitor_items(audience.items, rules)
+            self.recommender.stored.pop("user", None)  # they have no row for someone new
         elif audience.users is not None:
             self._list_users(audience.users, rules)
         everyone = audience.users is None and audience.items is None

@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from support import EXAMPLE, SAMPLE, SAMPLE_TITLES, Recorder, clustered, frame
+
+import cfsql
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("CFSQL_DB", "COLUMNS", "FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def recorder():
+    return Recorder()
+
+
+@pytest.fixture
+def db(recorder):
+    with cfsql.connect(verbose=recorder) as database:
+        yield database
+
+
+@pytest.fixture
+def example(recorder):
+    """The worked example, in the file where the command looks for it."""
+    with cfsql.connect("cfsql.duckdb", verbose=recorder) as database:
+        database.load(frame(EXAMPLE))
+        yield database
+
+
+@pytest.fixture
+def shop(db):
+    db.load(frame(clustered()))
+    return db
+
+
+@pytest.fixture(scope="session")
+def sample():
+    with cfsql.connect() as database:
+        database.load(SAMPLE, titles=SAMPLE_TITLES)
+        yield database
