@@ -1,8 +1,7 @@
 """Chooses which settings to try: a pattern search for each model, then their blend."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from itertools import count
+from dataclasses import replace
 
 from cfsql.settings import Model, Side, Weighting
 from cfsql.tuning.trials import Trial, Trials
@@ -10,29 +9,31 @@ from cfsql.tuning.trials import Trial, Trials
 DEFAULT_BUDGET = 64
 Point = dict[str, float]
 
-
-@dataclass(frozen=True)
-class Axis:
-    low: float
-    high: float
-    step: float
-
-
-# The exponents of a score are searched, not the options, which pull against each other:
-# `history` is alpha * power, and `rarity` is all that weighs against popular items.
-_AXES = {
-    "rarity": Axis(-0.6, 1.4, 0.16),
-    "log_k": Axis(1, 3, 0.4),
-    "gamma": Axis(0, 1, 0.3),
-    "power": Axis(0.5, 4, 0.6),
-    "beta": Axis(0, 1, 0.2),
-    "history": Axis(0, 3, 0.5),
+_RANGES = {
+    "log_k": (1, 3),
+    "alpha": (0, 1.5),
+    "beta": (0, 1),
+    "gamma": (0, 1),
+    "power": (0.5, 4),
+    # All that weighs against popular items. For items, beta and novelty both do, and searching
+    # their sum keeps a step in one from undoing the other.
+    "rarity": (-0.6, 1.2),
 }
+_STEPS: list[Point] = [
+    {"rarity": 0.14},
+    {"log_k": 0.3, "power": 0.5},  # more neighbours want a steeper vote
+    {"gamma": 0.25},
+    {"alpha": 0.25},
+    {"beta": 0.2},
+    {"log_k": 0.4},
+    {"power": 0.5},
+]
+# A middling, a wide and a narrow neighbourhood. A user's own alpha changes no list.
 _STARTS: dict[str, list[Point]] = {
     "item": [
-        {"log_k": 2.3, "history": 0.8, "beta": 0.4, "gamma": 0.4, "power": 1, "rarity": 0.3},
-        {"log_k": 3, "history": 0.5, "beta": 0, "gamma": 0.3, "power": 1, "rarity": 0},
-        {"log_k": 1.5, "history": 0.5, "beta": 0.5, "gamma": 0.3, "power": 1, "rarity": 0.5},
+        {"log_k": 2.3, "alpha": 0.75, "beta": 0.4, "gamma": 0.4, "power": 1.25, "rarity": 0.2},
+        {"log_k": 3, "alpha": 0.5, "beta": 0, "gamma": 0.3, "power": 1, "rarity": 0},
+        {"log_k": 1.5, "alpha": 0.5, "beta": 0.5, "gamma": 0.3, "power": 1, "rarity": 0.4},
     ],
     "user": [
         {"log_k": 2.2, "beta": 0.5, "gamma": 0.3, "power": 1.5, "rarity": 0.1},
@@ -43,16 +44,11 @@ _STARTS: dict[str, list[Point]] = {
 
 
 def _side(name: str, point: Point, max_degree: int | None) -> Side:
-    power, beta = round(point["power"], 2), round(point["beta"], 2)
-    # A user's own alpha scales all their scores alike, and so changes no list.
-    alpha = point["history"] / power if name == "item" else 0.5
-    novelty = point["rarity"] - (beta * power if name == "item" else 0)
-    weighting = Weighting(
-        alpha=round(min(alpha, 1.5), 2),
-        beta=beta,
-        gamma=round(point["gamma"], 2),
-        max_degree=max_degree,
+    alpha, beta, gamma, power = (
+        round(point.get(key, 0.5), 2) for key in ("alpha", "beta", "gamma", "power")
     )
+    novelty = power * (point["rarity"] - beta) if name == "item" else point["rarity"]
+    weighting = Weighting(alpha=alpha, beta=beta, gamma=gamma, max_degree=max_degree)
     return Side(weighting, round(10 ** point["log_k"]), power, round(max(novelty, -4), 2) + 0.0)
 
 
@@ -93,10 +89,10 @@ class Search:
             if better := self._try(model(start), best):
                 at, best = start, better
         for scale in (1, 0.6, 0.4, 0.25, 0.15):
-            for axis in (axis for axis in _AXES if axis in at):
+            for step in (step for step in _STEPS if step.keys() <= at.keys()):
                 for direction in (1, -1):
                     origin = at
-                    for point in _line(origin, axis, direction * scale):
+                    for point in _line(origin, step, direction * scale):
                         if not (better := self._try(model(point), best)):
                             break
                         at, best = point, better
@@ -117,12 +113,13 @@ class Search:
             best = better
 
 
-def _line(origin: Point, name: str, scale: float) -> Iterator[Point]:
-    """Steps along one axis, as far as its end."""
-    axis, last = _AXES[name], origin[name]
-    for steps in count(1):
-        value = min(max(origin[name] + steps * scale * axis.step, axis.low), axis.high)
-        if value == last:
+def _line(point: Point, step: Point, scale: float) -> Iterator[Point]:
+    """Step after step in one direction, as far as the ranges allow."""
+    while True:
+        moved = point | {
+            name: min(max(point[name] + scale * size, _RANGES[name][0]), _RANGES[name][1])
+            for name, size in step.items()
+        }
+        if moved == point:
             return
-        last = value
-        yield origin | {name: value}
+        yield (point := moved)

@@ -5,6 +5,6 @@ create or replace table cf.hop_loads as
 select
     user_no as node,
     -- Only the few terms that land on a leader are kept, so a batch can be larger than usual.
-    count(*) * $k / 4 as cost
+    count(*) * $k // 4 as cost
 from cf.leaders
 group by user_no;
