@@ -1,9 +1,11 @@
 """The `cfsql` command: one boundary that turns every ending into an exit status."""
 
+import gc
 import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 from typing import NoReturn
 
 from cfsql import scratch
@@ -18,7 +20,10 @@ def main() -> None:
     worker.start()
     while worker.is_alive():
         worker.join(0.1)
-    sys.exit(status[0] if status else 1)
+    # Every file is closed by now, and taking the interpreter apart would only add to the wait.
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status[0] if status else 1)
 
 
 def _stop(number: int, frame: object) -> NoReturn:
@@ -30,10 +35,13 @@ def _stop(number: int, frame: object) -> NoReturn:
 
 
 def _run() -> int:
+    gc.disable()  # the data is in DuckDB; collecting while modules load costs a tenth of start-up
     from cfsql.cli.commands import app
     from cfsql.cli.terminal import print_error
     from cfsql.errors import CfsqlError
 
+    gc.freeze()
+    gc.enable()
     try:
         app(prog_name="cfsql")
     except SystemExit as ending:

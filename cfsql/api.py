@@ -64,7 +64,7 @@ def connect(
 
         verbose = TerminalReporter()
     where = (
-        None if path in (None, ":memory:") else Path(cast(FilePath, path)),
+        None if path in (None, ":memory:") else Path(path),
         Resources.of(threads, memory_limit, batch_size),
         verbose or Reporter(),
         None if temp_dir is None else Path(temp_dir),
@@ -79,7 +79,7 @@ def connect(
 
 
 def _as_frame(answer: Answer) -> "pd.DataFrame":
-    return answer.relation.df()
+    return cast("pd.DataFrame", answer.relation.df())
 
 
 class Database(Generic[Result]):
@@ -100,7 +100,9 @@ class Database(Generic[Result]):
 
     def into(self, target: FilePath | Sink[None]) -> "Database[None]":
         """The same database, with results streamed to a CSV, JSON or Parquet file."""
-        return Database(self._workspace, target if callable(target) else OutputFile.of(Path(target)))
+        return Database(
+            self._workspace, target if callable(target) else OutputFile.of(Path(target))
+        )
 
     @contextmanager
     def _command(

@@ -65,7 +65,11 @@ class DuckDBEngine:
     """One connection. Parameters are its variables, just as they are in the duckdb shell."""
 
     def __init__(
-        self, connection: duckdb.DuckDBPyConnection, resources: Resources, reporter: Reporter, is_worker: bool = False
+        self,
+        connection: duckdb.DuckDBPyConnection,
+        resources: Resources,
+        reporter: Reporter,
+        is_worker: bool = False,
     ) -> None:
         self.connection = connection
         self.resources = resources

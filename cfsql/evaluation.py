@@ -52,7 +52,8 @@ def evaluate(
             sizes = engine.rows("split/sizes")[0]
             engine.reporter.note(
                 f"{'In the first fold: ' if split.folds > 1 else ''}"
-                f"{counted(sizes['train'], 'training pair')}, {counted(sizes['test'], 'test pair')}."
+                f"{counted(sizes['train'], 'training pair')}, "
+                f"{counted(sizes['test'], 'test pair')}."
             )
         recommender = Recommender(engine)
         recommender.link()

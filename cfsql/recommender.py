@@ -48,7 +48,9 @@ class Recommender:
         self.engine.run("graph/edges", everyone=everyone)
         self._batched("Indexing", "cf.nodes", ["graph/sets"], {}, Shape(16 * self._edges))
 
-    def _batched(self, label: str, work: str, files: list[str], settings: Row, shape: Shape) -> None:
+    def _batched(
+        self, label: str, work: str, files: list[str], settings: Row, shape: Shape
+    ) -> None:
         def step(worker: Engine, batch: dict[str, int]) -> None:
             for file in files:
                 worker.run(file, **settings, **batch)
@@ -132,7 +134,7 @@ class Recommender:
         self._over_users(f"Ranking by {model.name}", model, rules, step)
 
     def _over_users(
-        self, label: str, model: Model, rules: Rules, step: Callable[[Engine, Row, Shape], None]
+        self, label: str, model: Model, rules: Rules, step: Callable[[Engine, Row], None]
     ) -> None:
         for name, side in model.sides.items():
             self.engine.run(f"rank/{name}_loads", k=side.k, power=side.power)
@@ -162,7 +164,8 @@ class Recommender:
         self._rank(model, replace(rules, n=_LEADERS, restricted=False))
         self.engine.run("damp/leaders")
         self._find_reached("item")
-        hop = {"k": min(model.sides["item"].k, _LEADERS), "power": model.sides["item"].power}
+        side = model.sides["item"]
+        hop = {"k": min(side.k, _LEADERS), "power": side.power, "novelty": side.novelty}
         self.engine.run("damp/loads", **hop)
         self._batched("Damping", "cf.hop_loads", ["damp/dampers"], hop, Shape(self._scanned(model)))
         if rules.restricted or rules.n > _LEADERS:

@@ -25,7 +25,9 @@ class Audience:
                 "Say whom to serve with exactly one of --user ID, --users FILE, "
                 "--items ID,ID and --all."
             )
-        return cls(users if user is None else several(user), None if items is None else several(items))
+        return cls(
+            users if user is None else several(user), None if items is None else several(items)
+        )
 
 
 def several(given: object) -> list[object]:
@@ -156,6 +158,10 @@ class Server:
         self.recommender.find_neighbours(self.model)
         with store.engine.transaction():
             return [
-                {"table": f"{name}_neighbours", "k": side.k, "rows": store.save_neighbours(name, side)}
+                {
+                    "table": f"{name}_neighbours",
+                    "k": side.k,
+                    "rows": store.save_neighbours(name, side),
+                }
                 for name, side in self.model.sides.items()
             ]

@@ -85,7 +85,7 @@ class Side:
         for name in _UNUSED.get(similarity, ()):
             if given.get(name, getattr(Weighting, name)) != getattr(Weighting, name):
                 raise UsageError(f"--{name} has no part in {similarity}. Leave one of them out.")
-        preset = {"alpha": 1.0, "gamma": 1.0} if similarity == "rp3" else {}
+        preset: dict[str, Any] = {"alpha": 1.0, "gamma": 1.0} if similarity == "rp3" else {}
         return cls(Weighting(**preset | given), **voting)
 
     def options(self) -> dict[str, Any]:

@@ -9,7 +9,9 @@ ratings = data("dslabs", "movielens")
 movies = ratings.dropna(subset="title").drop_duplicates("movieId").sort_values("movieId")
 
 (folder / "rating.dat").write_text(
-    "".join(f"{r.userId}::{r.movieId}::{r.rating:g}::{r.timestamp}\n" for r in ratings.itertuples()),
+    "".join(
+        f"{r.userId}::{r.movieId}::{r.rating:g}::{r.timestamp}\n" for r in ratings.itertuples()
+    ),
     encoding="utf-8",
 )
 (folder / "movies.dat").write_text(

@@ -36,4 +36,3 @@ set variable versus = null;
 -- One batch that holds every node.
 set variable first = 0;
 set variable last = 2147483647;
-set variable nodes = 2147483647;

@@ -69,7 +69,7 @@ class Graph:
             return {}
         if damping:
             scores = self.scores(model, user, mix, power, novelty, **settings)
-            return self._damped(scores, damping, power, settings)
+            return self._damped(scores, damping, power, novelty, settings)
         if model == "popular":
             return {j: len(users) for j, users in self.sets["item"].items() if j not in seen}
         if model == "blend":
@@ -92,13 +92,13 @@ class Graph:
             if item not in seen
         }
 
-    def _damped(self, scores, damping, power, settings):
+    def _damped(self, scores, damping, power, novelty, settings):
         """For fewer than 200 candidates, where all of them are leaders."""
         echoes = dict.fromkeys(scores, 0.0)
         for source, score in scores.items():
             for item, value in self.neighbours("item", source, **settings):
                 if item in scores:
-                    echoes[item] += score * value**power
+                    echoes[item] += score * value**power * len(self.sets["item"][item]) ** -novelty
         scale = sum(scores.values()) / (sum(echoes.values()) or 1)
         return {j: s and s / (1 + damping * scale * echoes[j] / s) for j, s in scores.items()}
 

@@ -38,7 +38,10 @@ def clustered(users=60, items=40, seed=0):
     chance = random.Random(seed)
     return sorted(
         {
-            (str(user), str(chance.randrange(items // 4) * 4 + (user + (chance.random() < 0.2)) % 4))
+            (
+                str(user),
+                str(chance.randrange(items // 4) * 4 + (user + (chance.random() < 0.2)) % 4),
+            )
             for user in range(users)
             for _ in range(8)
         }

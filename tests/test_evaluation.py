@@ -72,7 +72,9 @@ def test_last_split_breaks_equal_times_by_md5(db, times):
 
 
 def test_time_split_has_one_cutoff(db, times):
-    cutoff = min(t for t in times.values() if sum(o > t for o in times.values()) <= 0.3 * len(times))
+    cutoff = min(
+        t for t in times.values() if sum(o > t for o in times.values()) <= 0.3 * len(times)
+    )
     [row] = records(db.evaluate("usercf", split="time", fraction=0.3))
     assert_metrics(row, times, [pair for pair in times if times[pair] > cutoff], "usercf")
 
@@ -121,7 +123,12 @@ def test_known_test_pairs_are_dropped_and_counted(example, recorder):
 
 def test_a_zero_divisor_gives_null(example):
     [row] = records(example.evaluate("itemcf", test=frame([("9", "10")])))
-    assert (row["recall"], row["precision"], row["coverage"], row["ndcg_ci"]) == (0, None, None, None)
+    assert (row["recall"], row["precision"], row["coverage"], row["ndcg_ci"]) == (
+        0,
+        None,
+        None,
+        None,
+    )
 
 
 @pytest.mark.parametrize(("name", "mark"), [("k.png", b"PNG"), ("k.svg", b"coverage at N = 10")])
@@ -136,7 +143,11 @@ def test_save_keeps_every_run_with_its_settings(shop):
     saved = shop.sql("from evaluations")
     assert list(saved.ndcg[:2]) == list(first.ndcg)
     settings = [json.loads(text) for text in saved.settings]
-    assert [(s["k"], s["similarity"]) for s in settings] == [(2, "cosine"), (4, "cosine"), (80, "iuf")]
+    assert [(s["k"], s["similarity"]) for s in settings] == [
+        (2, "cosine"),
+        (4, "cosine"),
+        (80, "iuf"),
+    ]
 
 
 @pytest.mark.parametrize(

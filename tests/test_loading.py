@@ -66,7 +66,8 @@ SAME = {
     "joined files": CSV + "\ufeff" + CSV,
     "padding": "USER , Item , Rating , Date\n" + lines(' {u} ,\t{i} ,   "{r}", {t} \n'),
     "trailing separator": HEADER + lines("{u},{i},{r},{s},\n"),
-    "quoted line breaks": "review,user,item,stars,date\n" + lines('"a,\r\n""b""",{u},{i},{r},{t}\n'),
+    "quoted line breaks": "review,user,item,stars,date\n"
+    + lines('"a,\r\n""b""",{u},{i},{r},{t}\n'),
     "typed header": "user_id:token\titem_id:token\trating:float\ttimestamp:float\n"
     + lines("{u}\t{i}\t{r}\t{s}.0\n"),
     "milliseconds": "timestamp,visitorid,itemid,score\n" + lines("{s}000,{u},{i},{r}\n"),
@@ -184,6 +185,11 @@ def test_the_latest_row_counts_before_min_rating(db, recorder):
     assert "Skipped 1 row: no user or item id." in recorder.notes
 
 
+def test_a_stray_id_among_numbers_is_pointed_out(db, recorder):
+    db.load(frame([*EXAMPLE, ("\uff11", "10")]))
+    assert any("user ids" in note and "'\uff11'" in note for note in recorder.notes)
+
+
 def test_several_files_in_different_formats(db):
     Path("a.csv").write_text(HEADER + "1.0,10,1,\n2.0,10,1,\n")
     Path("b.jsonl").write_text(JSON)
@@ -223,7 +229,7 @@ REFUSED = {
     "line 4: the rating 'five'": ["1::1::1\n\n1::2::1\n1::3::five\n"],
     "line 7: the rating 'inf'": ['Title\nuser,item,rating\n1,"a\nb",1\n \n\n1,c,inf\n'],
     "line 2: the rating '1,234'": ['user,item,plays\n1,a,"1,234"\n'],
-    "line 5: expected 4 values": [CSV + "3,30\n", CSV + "3,30,1,1,1\n"],
+    "line 5: expected 4 values, not '3,30": [CSV + "3,30\n", CSV + "3,30,1,1,1\n"],
     "line 7: expected 4 values": [CSV + "\n\n3,30\n3,30,five,1\n"],
     "line 2: expected 4 values": [HEADER + "3,30\n" + CSV],
     "line 4: expected one JSON object": [JSON + "{oops\n", JSON + '{"user_id":1,"item_id":[1]}'],

@@ -39,7 +39,17 @@ def test_round_trip(db, table, delimiter, quoting, line_end, encoding, order, ti
 PIECES = st.sampled_from(
     [
         *(b"user,item\n", b"1", b"2.0", b"a", b",", b"::", b"\t", b" ", b";", b'"', b"\n", b"\r"),
-        *(b'{"user":', b'"item":', b"}", b"[", b"PAR1", b"\x1f\x8b", b"\xff\xfe", b"1e400", b"1/2/2020"),
+        *(
+            b'{"user":',
+            b'"item":',
+            b"}",
+            b"[",
+            b"PAR1",
+            b"\x1f\x8b",
+            b"\xff\xfe",
+            b"1e400",
+            b"1/2/2020",
+        ),
     ]
 )
 

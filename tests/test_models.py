@@ -27,7 +27,9 @@ WEIGHTINGS = [
 
 
 def assert_lists(table, expected):
-    rows = [(u, at, item, s) for u, best in expected.items() for at, (item, s) in enumerate(best, 1)]
+    rows = [
+        (u, at, item, s) for u, best in expected.items() for at, (item, s) in enumerate(best, 1)
+    ]
     assert list(zip(table.user_id, table["rank"], table.item_id, strict=True)) == [
         row[:3] for row in rows
     ]
@@ -52,7 +54,9 @@ def assert_lists(table, expected):
 def test_worked_example(example, model, expected):
     table = example.recommend(model, all=True, k=2, n=2)
     assert list(table.columns) == ["user_id", "rank", "item_id", "score", "title"]
-    assert " ".join(f"{r.user_id}:{r.item_id}:{r.score:.4f}" for r in table.itertuples()) == expected
+    assert (
+        " ".join(f"{r.user_id}:{r.item_id}:{r.score:.4f}" for r in table.itertuples()) == expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -83,9 +87,9 @@ def test_lists_equal_the_reference(db, weighting, pairs, model, k, n):
 
 @pytest.mark.parametrize("model", ["itemcf", "blend"])
 def test_damping_equals_the_reference(shop, model):
-    options = {"k": 8, "power": 1.5, "damping": 0.8}
+    options = {"k": 8, "power": 1.5, "novelty": -0.3, "damping": 0.8}
     expected = Graph(clustered()).lists(model, **options)
-    assert expected != Graph(clustered()).lists(model, k=8, power=1.5)
+    assert expected != Graph(clustered()).lists(model, k=8, power=1.5, novelty=-0.3)
     assert_lists(shop.recommend(model, all=True, **options), expected)
 
 
@@ -114,7 +118,9 @@ def test_random_lists_are_full_unseen_and_seeded(shop):
 
 def test_user_side_sets_the_user_half_of_a_blend(shop):
     blend = shop.recommend("blend", user=1, n=5, mix=0, k=2, user_side="k=9,gamma=0.5")
-    assert list(blend.item_id) == list(shop.recommend("usercf", user=1, n=5, k=9, gamma=0.5).item_id)
+    assert list(blend.item_id) == list(
+        shop.recommend("usercf", user=1, n=5, k=9, gamma=0.5).item_id
+    )
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -126,7 +132,9 @@ def test_bm25_agrees_with_implicit(shop):
     peer = BM25Recommender(K=40)
     peer.fit(csr_matrix((np.ones(len(users)), (users, items))), show_progress=False)
     shop.fit("itemcf", similarity="bm25")
-    ours = shop.sql("select item_id::int as x, neighbour_id::int as y, similarity from item_neighbours")
+    ours = shop.sql(
+        "select item_id::int as x, neighbour_id::int as y, similarity from item_neighbours"
+    )
     theirs = peer.similarity.toarray()
     assert len(ours) == np.count_nonzero(theirs) - 40
     assert list(ours.similarity) == pytest.approx(list(theirs[ours.x, ours.y]), rel=1e-6)

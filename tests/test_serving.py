@@ -75,10 +75,16 @@ def test_rules_apply_before_the_cut(shop, model, options):
 
 
 def test_include_seen(example):
-    assert list(example.recommend("itemcf", user=2, n=3, include_seen=True).item_id) == ["30", "40", "10"]
+    assert list(example.recommend("itemcf", user=2, n=3, include_seen=True).item_id) == [
+        "30",
+        "40",
+        "10",
+    ]
 
 
-@pytest.mark.parametrize("text", ["30\n40\n", "sku\n30\n40\n", "note,Item ID\na,30\nb,40\n", "30.0\n40.0"])
+@pytest.mark.parametrize(
+    "text", ["30\n40\n", "sku\n30\n40\n", "note,Item ID\na,30\nb,40\n", "30.0\n40.0"]
+)
 def test_id_files_come_in_many_shapes(example, text):
     Path("ids.csv").write_text(text)
     assert list(example.recommend("popular", user=2, exclude="ids.csv").item_id) == ["50", "60"]
@@ -91,7 +97,9 @@ def test_an_empty_exclude_file_excludes_nothing(example):
 
 def test_a_file_of_users(example):
     Path("users.csv").write_text("customer\n4\n2\n")
-    assert example.recommend("usercf", users="users.csv").equals(example.recommend("usercf", [2, 4]))
+    assert example.recommend("usercf", users="users.csv").equals(
+        example.recommend("usercf", [2, 4])
+    )
 
 
 @pytest.mark.parametrize("fitted", [False, True])
@@ -121,7 +129,9 @@ def test_every_model_serves_someone_new(shop, model, options):
 def test_fallback_fills_lists_and_serves_strangers(example):
     with pytest.raises(UnknownIdError, match="'nobody'"):
         example.recommend("usercf", user=[1, "nobody"])
-    table = example.recommend("usercf", user=[1, "nobody"], k=2, n=2, fallback="popular", exclude=[10])
+    table = example.recommend(
+        "usercf", user=[1, "nobody"], k=2, n=2, fallback="popular", exclude=[10]
+    )
     assert table[["user_id", "item_id", "fallback"]].values.tolist() == [
         ["1", "40", False],
         ["1", "50", True],
@@ -179,7 +189,7 @@ def test_append_keeps_the_later_rating(db):
     [
         "delete from ratings where item_id = '20'",
         "update ratings set item_id = '60' where user_id = '2' and item_id = '10'",
-        "insert into ratings values ('1', '10', 1, null), ('7', '60', 1, null), (null, '1', 1, null)",
+        "insert into ratings values (1, 10, 1, null), (7, 60, 1, null), (null, 1, 1, null)",
         "delete from item_neighbours where item_id = '10'",
         "drop table user_neighbours",
     ],
@@ -188,7 +198,9 @@ def test_no_answer_is_stale_after_an_edit_in_the_shell(example, edit):
     example.fit("blend")
     with duckdb.connect("cfsql.duckdb") as shell:
         shell.execute(edit)
-        pairs = shell.sql("select user_id, item_id from ratings where user_id is not null").fetchall()
+        pairs = shell.sql(
+            "select user_id, item_id from ratings where user_id is not null"
+        ).fetchall()
     assert example.recommend("blend", all=True).equals(fresh_lists(pairs))
 
 

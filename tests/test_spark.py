@@ -11,7 +11,8 @@ from support import EXAMPLE, EXAMPLE_TEST, SAMPLE, cli, write_pairs
 import cfsql
 
 needs_spark = pytest.mark.skipif(
-    not find_spec("pyspark") and not os.environ.get("CFSQL_REQUIRE_SPARK"), reason="run `make spark`"
+    not find_spec("pyspark") and not os.environ.get("CFSQL_REQUIRE_SPARK"),
+    reason="run `make spark`",
 )
 WEIGHTED = {"alpha": 0.7, "beta": 0.3, "gamma": 0.4, "shrink": 1, "power": 1.5, "novelty": 0.1}
 

@@ -37,7 +37,10 @@ def test_every_kind_of_winner_survives_storage():
     options = {"k": 9, "gamma": 0.3, "mix": 0.25, "damping": 0.6, "user_side": "k=5,gamma=0"}
     model = Model.of("blend", options)
     assert Model.from_json("blend", model.as_json()) == model
-    assert model.as_flags() == "blend --k 9 --gamma 0.3 --damping 0.6 --mix 0.25 --user-side k=5,gamma=0"
+    assert (
+        model.as_flags()
+        == "blend --k 9 --gamma 0.3 --damping 0.6 --mix 0.25 --user-side k=5,gamma=0"
+    )
 
 
 def test_tuned_works_wherever_a_model_does(shop, recorder):

@@ -102,7 +102,9 @@ def load(
 
 @app.command(epilog=_examples("fit itemcf", "fit usercf --k 200 --similarity iuf"))
 @shared(K, MODEL, COMMON)
-def fit(model: ModelName, n: Annotated[int, Option("--n", hidden=True)] = 0, **options: Any) -> None:
+def fit(
+    model: ModelName, n: Annotated[int, Option("--n", hidden=True)] = 0, **options: Any
+) -> None:
     """Store a model's neighbours, for quick answers and for the duckdb shell."""
     with opened(options, tables.plain) as db:
         db.fit(model, **pick(options, K, MODEL))
@@ -201,7 +203,9 @@ def explain(
         db.explain(model, user, item, items=_ids(items), n=n, **pick(options, K, MODEL, RULES))
 
 
-@app.command(epilog=_examples("similar --item 1", "similar --item 'Toy Story'", "similar --user 42"))
+@app.command(
+    epilog=_examples("similar --item 1", "similar --item 'Toy Story'", "similar --user 42")
+)
 @shared(K, MODEL, DATA, COMMON, READING)
 def similar(
     model: Annotated[str | None, _A_MODEL] = None,

@@ -37,7 +37,9 @@ def opened(options: dict[str, Any], table: Show | None) -> Iterator[Database[Non
     try:
         with connect(path, verbose=reporter, **pick(options, RESOURCES, SPARK)) as database:
             if data is not None:
-                database.into(_ignore).load(data, titles=options["titles"], **pick(options, READING))
+                database.into(_ignore).load(
+                    data, titles=options["titles"], **pick(options, READING)
+                )
             yield database.into(sink or _ignore)
             sys.stdout.flush()
     except BrokenPipeError:

@@ -42,7 +42,9 @@ def _cell(value: Any, digits: int = 4) -> Text:
 def _table(headers: Sequence[str], right: Sequence[bool]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for header, is_right in zip(headers, right, strict=True):
-        table.add_column(Text(inert(header)), justify="right" if is_right else "left", overflow="fold")
+        table.add_column(
+            Text(inert(header)), justify="right" if is_right else "left", overflow="fold"
+        )
     return table
 
 
@@ -82,7 +84,9 @@ def evaluations(answer: Answer) -> None:
         for name in ("k", "n", "users", "no_history", "empty_lists"):
             table.add_row(name, *(_cell(run[name]) for run in some), style="dim")
         for name in ("recall", "precision", "coverage", "popularity"):
-            table.add_row(name, *(_cell(run[name], 3 if name == "popularity" else 2) for run in some))
+            table.add_row(
+                name, *(_cell(run[name], 3 if name == "popularity" else 2) for run in some)
+            )
         for name in _PER_USER:
             table.add_row(name, *(_estimate(run, name) for run in some))
         if any(run["versus"] for run in some):

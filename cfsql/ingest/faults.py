@@ -1,15 +1,16 @@
 """Finds the first broken row of a file, and says where it is and what to do."""
 
 from itertools import islice
+from pathlib import Path
 
 from cfsql.engine import DuckDBEngine, Row
 from cfsql.errors import DataError
 from cfsql.ingest.formats import Opened
-from cfsql.ingest.layout import LISTS_HINT, Record
+from cfsql.ingest.layout import LISTS_HINT, Layout
 from cfsql.ingest.options import MAX_ID_LENGTH, MAX_LINE_BYTES
 
 BROKEN = {
-    "shape": "expected {shape}.{hint} Mend the row",
+    "shape": "expected {shape}, not {text}.{hint} Mend the row",
     "long id": f"an id is longer than the limit of {MAX_ID_LENGTH:,} characters. Check --columns",
     "rounded id": (
         "an id in {user_text}, {item_text} has been rounded by a spreadsheet. "
@@ -33,58 +34,52 @@ _REJECTED = {
 
 
 def first_broken(
-    engine: DuckDBEngine, opened: Opened, faults: dict[str, Row], rejects: Row | None
+    engine: DuckDBEngine, opened: Opened, copy: Path, faults: dict[str, Row], rejects: Row | None
 ) -> DataError:
-    """`faults` are rows of load/faults.sql, and `rejects` the row of load/rejects.sql."""
-    is_unnamed = opened.layout is not None and not any(opened.names)
-    words = {"shape": opened.shape, "hint": f" {LISTS_HINT}" if is_unnamed else ""}
-    found = []
+    """`copy` is the decoded text; the rows come from load/faults.sql and load/rejects.sql."""
+    layout = opened.layout
+    found: list[tuple[int, str, Row]] = []
     if rejects and rejects["broken"]:
-        problem = _REJECTED.get(rejects["first_error"], BROKEN["shape"].format(**words))
-        found.append((_place_of_byte(opened, rejects["first_byte"]), problem))
+        line = _line_at(copy, rejects["first_byte"])
+        found.append((line, _REJECTED.get(rejects["first_error"], BROKEN["shape"]), {}))
     if broken := [row for fault, row in faults.items() if fault in BROKEN]:
         first = min(broken, key=lambda row: row["first_row"])
-        offset = first["first_row"] - min(row["first_row"] for row in faults.values())
-        cells = engine.rows("load/culprit", rows_before=offset)[0]
-        shown = {name: repr(str(value)[:60]) for name, value in cells.items()}
-        problem = BROKEN[first["fault"]].format(**words, **shown)
-        found.append((_place_of_row(opened, offset, cells["line"]), problem))
-    place, problem = min(found)
+        before = first["first_row"] - min(row["first_row"] for row in faults.values())
+        cells = engine.rows("load/culprit", rows_before=before)[0]
+        known = _line_of(copy, layout, before) if layout and opened.is_csv else cells["line"]
+        found.append((known or before + 1, BROKEN[first["fault"]], cells))
+    line, problem, cells = min(found, key=lambda fault: fault[0])
+    if problem == BROKEN["shape"] and opened.unit == "line":
+        with copy.open(encoding="utf-8", newline="\n") as file:
+            cells["text"] = next(islice(file, line - 1, None), "").strip()
+    shown = {"text": "this"} | {name: repr(str(value)[:60]) for name, value in cells.items()}
+    hint = f" {LISTS_HINT}" if layout and not any(opened.names) else ""
+    place = line + (layout.lines_above if layout else 0)
     return DataError(
-        f"{opened.label}, {opened.unit} {place}: {problem}, or pass --skip-bad-rows."
+        f"{opened.label}, {opened.unit} {place}: "
+        f"{problem.format(shape=opened.shape, hint=hint, **shown)}, or pass --skip-bad-rows."
     )
 
 
-def _place(opened: Opened, record: Record) -> int:
-    assert opened.layout
-    if opened.unit == "row":
-        return opened.layout.records_above + record.number + 1
-    return opened.layout.lines_above + record.start + 1
-
-
-def _place_of_byte(opened: Opened, position: int) -> int:
-    assert opened.layout and opened.csv_copy
-    lines = opened.layout.lines_above
-    with opened.csv_copy.open("rb") as file:
-        # The position is at or just after the line end before the row; blank lines may follow.
+def _line_at(copy: Path, position: int) -> int:
+    """DuckDB gives a position at or just after the line end before the row."""
+    number = 0
+    with copy.open("rb") as file:
         for line in file:
-            lines += 1
+            number += 1
             position -= len(line)
             if position < 0 and line.strip():
                 break
-    return lines
+    return number
 
 
-def _place_of_row(opened: Opened, offset: int, line: int | None) -> int:
-    if not (opened.layout and opened.csv_copy):
-        return (line or offset + 1) + (opened.layout.lines_above if opened.layout else 0)
-    # DuckDB does not number the lines of good rows, so they are counted again.
-    width = len(opened.names)
-    with opened.csv_copy.open(encoding="utf-8", newline="\n") as file:
-        accepted = (
-            record
-            for record in opened.layout.dialect.records(file)
+def _line_of(copy: Path, layout: Layout, rows_before: int) -> int | None:
+    """DuckDB does not number the lines of the rows that it accepts, so they are counted again."""
+    width = len(layout.names)
+    with copy.open(encoding="utf-8", newline="\n") as file:
+        starts = (
+            record.start + 1
+            for record in layout.dialect.records(file)
             if (len(record.cells) >= width or width == 1) and not any(record.cells[width:])
         )
-        record = next(islice(accepted, offset, None), None)
-    return _place(opened, record) if record else opened.layout.lines_above + offset + 1
+        return next(islice(starts, rows_before, None), None)

@@ -41,7 +41,7 @@ class Opened:
     unit: str = "row"  # what an error counts in
     shape: str = ""  # what a row should look like, for errors
     layout: Layout | None = None
-    csv_copy: Path | None = None  # set where DuckDB's CSV reader splits the rows
+    is_csv: bool = False  # DuckDB's CSV reader splits its rows
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,9 @@ class Opener:
         headed = [
             name
             for name in filled
-            if layout.find_header(_lines(next(text.as_csv(sheets[name]), "")), self.content, reading)
+            if layout.find_header(
+                _lines(next(text.as_csv(sheets[name]), "")), self.content, reading
+            )
         ]
         tables = headed or [name for name in filled if any(row[1:] for row in sheets[name][:1])]
         if len(tables) > 1:
@@ -136,7 +138,9 @@ class Opener:
     def _text(self, label: str, chunks: Iterator[str]) -> Opened:
         start = text.head(chunks, 2 * layout.SAMPLE_ROWS)
         if not re.search(r'[^\s,;|:"\[\]]', start):
-            raise NothingToRead(f"{label} has no {self.content.noun}: it is empty. Check the export.")
+            raise NothingToRead(
+                f"{label} has no {self.content.noun}: it is empty. Check the export."
+            )
         if json := _JSON.match(start):
             text.write(label, chain([start], chunks), self.copy, limit_lines=not json[1])
             return self._json(label, is_array=bool(json[1]))
@@ -173,7 +177,7 @@ class Opener:
             **file,
         )
         self.engine.run("load/columns", **positions)
-        return replace(opened, csv_copy=self.copy)
+        return replace(opened, is_csv=True)
 
     def _json(self, label: str, is_array: bool) -> Opened:
         reader = "load/json_array" if is_array else "load/lines"

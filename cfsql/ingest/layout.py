@@ -25,7 +25,6 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 @dataclass(frozen=True)
 class Record:
     cells: list[str]
-    number: int  # among the records, from 0
     start: int  # the lines above it
     end: int  # the lines up to its last
 
@@ -50,7 +49,7 @@ class Dialect:
         if self.delimiter == " ":
             for number, line in enumerate(lines):
                 words = re.findall(self.word, line.rstrip("\n"))
-                yield Record([word.strip('"') for word in words], number, number, number + 1)
+                yield Record([word.strip('"') for word in words], number, number + 1)
             return
         # Python's reader takes delimiters of one character only.
         reader = csv.reader(
@@ -60,9 +59,9 @@ class Dialect:
             skipinitialspace=True,
         )
         start = 0
-        for number, row in enumerate(reader):
+        for row in reader:
             cells = [cell.replace("\0", self.delimiter).strip() for cell in row]
-            yield Record(cells, number, start, reader.line_num)
+            yield Record(cells, start, reader.line_num)
             start = reader.line_num
 
 
@@ -72,7 +71,6 @@ class Layout:
     names: list[str]  # empty names where there is no header
     positions: Positions
     lines_above: int = 0  # of the data, with the header
-    records_above: int = 0
     ignored_above: int = 0  # rows with text above the table
 
 
@@ -124,9 +122,7 @@ def detect(label: str, lines: Sequence[str], content: Content, reading: Reading)
             f"{' and '.join(content.required)}. If there are more, name the --delimiter."
         )
     # A title is a lone cell of words above the table.
-    at = next(
-        (at for at, record in enumerate(records) if width == 1 or not _is_title(record)), 0
-    )
+    at = next((at for at, record in enumerate(records) if width == 1 or not _is_title(record)), 0)
     if _is_header(records[at], records[at + 1 :], content, reading):
         return _below_header(label, dialect, records, at, content, reading)
     if content.has_pairs and fitting < 0.75 * (len(records) - at) and len(records) - fitting > 1:
@@ -139,7 +135,7 @@ def detect(label: str, lines: Sequence[str], content: Content, reading: Reading)
     if not any(column.isdecimal() for column in reading.columns.values()):
         reading = replace(reading, columns=_by_position(label, records[at:], content, reading))
     positions = roles.assign(label, [""] * width, content, reading)
-    return Layout(dialect, [""] * width, positions, first.start, first.number, at)
+    return Layout(dialect, [""] * width, positions, first.start, at)
 
 
 def _below_header(
@@ -153,7 +149,7 @@ def _below_header(
     if len(names) == len(content.required) == 1:
         reading = replace(reading, columns={content.required[0]: "1"})
     positions = roles.assign(label, names, content, reading)
-    return Layout(dialect, names, positions, header.end, header.number + 1, at)
+    return Layout(dialect, names, positions, header.end, at)
 
 
 def _likeliest(
@@ -190,8 +186,10 @@ def _likeliest(
 
 def _is_title(record: Record) -> bool:
     first = record.filled[0]
-    return first.startswith("# ") or first == "#" or (
-        len(record.filled) == 1 and not _NUMBER.fullmatch(first)
+    return (
+        first.startswith("# ")
+        or first == "#"
+        or (len(record.filled) == 1 and not _NUMBER.fullmatch(first))
     )
 
 
@@ -230,9 +228,7 @@ def _by_position(
     label: str, records: Sequence[Record], content: Content, reading: Reading
 ) -> dict[str, str]:
     """User, item, rating, time; or user, item, time where the third column holds times."""
-    used = Counter(
-        max(at for at, cell in enumerate(record.cells, 1) if cell) for record in records
-    )
+    used = Counter(max(at for at, cell in enumerate(record.cells, 1) if cell) for record in records)
     width = max(used) if max(used) <= len(records[0].cells) else used.most_common(1)[0][0]
     if width > content.most_unnamed_columns:
         raise DataError(
@@ -267,4 +263,4 @@ def detect_lists(label: str, lines: Sequence[str], reading: Reading) -> Layout:
     named = roles.named_roles(re.findall(dialect.word, lines[at]), roles.TEST_PAIRS, Reading())
     has_header = len(named) == 2 if reading.header is None else reading.header
     above = at + 1 if has_header else 0
-    return Layout(dialect, [], {}, above, above)
+    return Layout(dialect, [], {}, above)

@@ -42,9 +42,17 @@ class Load:
                 advance()
                 totals = engine.rows("load/totals", min_rating=self.min_rating)[0]
                 if self.sources and not totals["ratings"]:
-                    raise DataError(f"--min-rating {self.min_rating:g} leaves no ratings. Lower it.")
+                    raise DataError(
+                        f"--min-rating {self.min_rating:g} leaves no ratings. Lower it."
+                    )
                 stale = store.drop_stale_neighbours()
             advance()
+        for side in ("user", "item"):
+            if odd := totals.pop(f"odd_{side}"):
+                notes.append(
+                    f"Warning: most {side} ids are plain whole numbers, but some, such as "
+                    f"{odd[:40]!r}, are not. Each counts as its own {side}."
+                )
         counts = {"rows": tally.rows, **totals, "merged": merged, "skipped": tally.skipped.total()}
         for note in tally.notes + notes + self._summary(store, tally, counts, added, stale):
             engine.reporter.note(note)

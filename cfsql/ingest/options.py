@@ -60,7 +60,8 @@ class Reading:
             if not 1 <= len(delimiter.encode()) <= 4 or set(delimiter) & set('"\r\n'):
                 raise UsageError("--delimiter must be 1 to 4 bytes, such as ';', '::' or tab.")
             given["delimiter"] = delimiter
-        return cls(**given | {"columns": _columns(given.get("columns", {}))})
+        given["columns"] = _columns(given.get("columns", {}))
+        return cls(**given)
 
     def for_companion(self) -> "Reading":
         """For titles or ids that come with the ratings: the same names, but their own layout."""

@@ -94,12 +94,12 @@ class Reader:
             if fault:
                 skipped["broken" if fault in BROKEN else fault] += row["size"]
         rejects = None
-        if opened.layout and opened.csv_copy:
+        if opened.layout and opened.is_csv:
             blank = opened.layout.dialect.delimiter + " \t\n\xa0"
             rejects = self.engine.rows("load/rejects", blank=blank)[0]
             skipped.update(broken=rejects["broken"], empty=rejects["empty"])
         if skipped["broken"] and not reading.skip_bad_rows:
-            raise first_broken(self.engine, opened, faults, rejects)
+            raise first_broken(self.engine, opened, self.copy, faults, rejects)
         good = faults.get(None)
         if not good:
             why = " ".join(Tally(skipped=skipped).skipped_notes()) or "It has only a header."

@@ -4,6 +4,7 @@ import codecs
 import csv
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -52,14 +53,15 @@ def as_csv(rows: Iterable[Iterable[object]]) -> Iterator[str]:
     while batch := list(islice(remaining, 5_000)):
         buffer = io.StringIO()
         csv.writer(buffer, lineterminator="\n").writerows(map(_as_text, row) for row in batch)
-        yield buffer.getvalue().replace("\r\n", "\n").replace("\r", "\n")
+        yield buffer.getvalue()
 
 
 def _as_text(cell: object) -> str:
     # Workbooks keep every number as a float; beyond 15 digits it is no longer what was typed.
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell)) if abs(cell) < 1e15 else f"{cell:.14E}"
-    return str(cell)
+    # A line break within a cell only wraps its text. Without them, a line's number is its row's.
+    return re.sub(r"[\r\n]+", " ", cell) if isinstance(cell, str) else str(cell)
 
 
 def head(chunks: Iterator[str], lines: int) -> str:

@@ -30,7 +30,9 @@ def location(path: "str | PathLike[str]") -> str:
     return str(Path(text).absolute())
 
 
-def read(engine: SparkEngine, sources: Sequence[object], content: Content, reading: Reading) -> None:
+def read(
+    engine: SparkEngine, sources: Sequence[object], content: Content, reading: Reading
+) -> None:
     """Makes cf_incoming: the distinct pairs of these files, with their times and titles."""
     if replace(reading, columns={}, delimiter=None, header=None, quotes=None, hints={}) not in (
         Reading(),
@@ -51,7 +53,9 @@ def read(engine: SparkEngine, sources: Sequence[object], content: Content, readi
         if not counts["good"]:
             raise DataError(f"{source} has no {content.noun}. Check the export.")
         skipped = counts["size"] - counts["good"]
-        engine.reporter.note(f"{source}: read {counted(counts['size'], 'row')}, skipped {skipped:,}.")
+        engine.reporter.note(
+            f"{source}: read {counted(counts['size'], 'row')}, skipped {skipped:,}."
+        )
         engine.run("load/whole_ids", **counts)
         frames.append(engine.session.table("whole_ids"))
     engine.put("whole_ids", reduce(DataFrame.union, frames))
@@ -90,7 +94,9 @@ def _cells(engine: SparkEngine, path: str, content: Content, reading: Reading) -
 
 
 def _picked(frame: DataFrame, positions: Positions, broken: Column) -> DataFrame:
-    numbered = frame.toDF(*(_BROKEN if n == _BROKEN else f"c{at}" for at, n in enumerate(frame.columns, 1)))
+    numbered = frame.toDF(
+        *(_BROKEN if n == _BROKEN else f"c{at}" for at, n in enumerate(frame.columns, 1))
+    )
     cells = [
         (numbered[f"c{positions[role]}"] if role in positions else f.lit(None))
         .cast("string")

@@ -20,8 +20,8 @@ from cfsql.ingest.roles import RATINGS, TEST_PAIRS, TITLES
 from cfsql.output import Answer, OutputFile
 from cfsql.report import Reporter
 from cfsql.resources import Resources
-from cfsql.spark.reading import location, read
 from cfsql.spark.engine import SparkEngine, explaining
+from cfsql.spark.reading import location, read
 from cfsql.workspace import Ids, Result, Sink, Workspace
 
 _SETTINGS = {
@@ -123,7 +123,9 @@ class SparkWorkspace(Workspace):
     def deliver(self, sink: Sink[Result], without: str = "") -> Result:
         answer = self.session.table("answer").drop(without)
         if not isinstance(sink, OutputFile):
-            return sink(Answer(self.local.connection, self.local.connection.from_arrow(answer.toArrow())))
+            return sink(
+                Answer(self.local.connection, self.local.connection.from_arrow(answer.toArrow()))
+            )
         target = location(sink.path)
         if sink.format == "csv":
             spaces = {"ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}

@@ -6,7 +6,8 @@ from dataclasses import replace
 from cfsql.settings import Model, Side, Weighting
 from cfsql.tuning.trials import Trial, Trials
 
-DEFAULT_BUDGET = 64
+DEFAULT_BUDGET = 56
+_WORTH_A_MOVE = 1.001  # smaller gains are noise, and tend to lead to a costly K
 Point = dict[str, float]
 
 _RANGES = {
@@ -77,7 +78,8 @@ class Search:
         trial = self.trials.score(model, best)
         if len(self.trials.done) > before:
             self.advance()
-        return trial if trial.is_complete and (not best or trial.value > best.value) else None
+        is_better = not best or trial.value > best.value * _WORTH_A_MOVE
+        return trial if trial.is_complete and is_better else None
 
     def _tune_side(self, name: str) -> Trial | None:
         def model(point: Point) -> Model:

@@ -61,7 +61,9 @@ class Trials:
             self._recommender.recommend(model, Rules(self.n))
             self.engine.run("evaluate/user_metrics", run=trial.run, fold=part, n=self.n)
             versus = to_beat.run if to_beat else None
-            [row] = self.engine.rows("tune/standing", run=trial.run, versus=versus, metric=self.metric)
+            [row] = self.engine.rows(
+                "tune/standing", run=trial.run, versus=versus, metric=self.metric
+            )
             trial = replace(trial, value=row["value"], is_complete=part == _PARTS - 1)
             if row["is_behind"]:
                 break

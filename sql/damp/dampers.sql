@@ -1,11 +1,15 @@
--- A leader's echo is what the other leaders give it: their score times its similarity to them.
+-- A leader's echo is its ItemCF score with the other leaders, weighted by score, as the history.
 -- Echoes are scaled so that a user's add up to the same as their scores.
--- Input:  cf.leaders, cf.neighbours; the batch $first to $last; $k, $power
+-- Input:  cf.leaders, cf.neighbours, cf.sets; the batch $first to $last; $k, $power, $novelty
 -- Output: rows of cf.dampers (user_no, item_no, score, echo). Sums use grids ("Exact sums").
 insert into cf.dampers
 with leaders as (
-    select * from cf.leaders
-    where user_no between $first and $last
+    select
+        best.*,
+        power(sets.degree, -$novelty) as boost
+    from cf.leaders as best
+    inner join cf.sets as sets on best.item_no = sets.node and sets.side = 'item'
+    where best.user_no between $first and $last
 ),
 
 votes as (
@@ -21,9 +25,9 @@ landed as materialized (
     select
         votes.user_no,
         votes.vote.neighbour as item_no,
-        votes.score * power(votes.vote.similarity, $power) as term
+        votes.score * power(votes.vote.similarity, $power) * leaders.boost as term
     from votes
-    semi join leaders on votes.user_no = leaders.user_no and votes.vote.neighbour = leaders.item_no
+    inner join leaders on votes.user_no = leaders.user_no and votes.vote.neighbour = leaders.item_no
 ),
 
 grids as (

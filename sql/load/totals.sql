@@ -1,13 +1,33 @@
--- What is stored, and how many incoming pairs --min-rating kept out.
+-- What is stored, how many incoming pairs --min-rating kept out, and for each kind of id the
+-- first that is not a whole number where nearly all are: often a typing slip or a totals row.
 -- Input:  ratings, items, cf.incoming; $min_rating
 -- Output: one row
+with ids as (
+    select distinct 'user' as side, user_id as id from ratings
+    union all
+    select distinct 'item' as side, item_id as id from ratings
+),
+
+sides as (
+    select
+        side,
+        count(*) as size,
+        case when avg(cast(regexp_full_match(id, '-?[0-9]+') as integer)) >= 0.75
+            then min(id) filter (where not regexp_full_match(id, '-?[0-9]+'))
+        end as odd_id
+    from ids
+    group by side
+)
+
 select
-    count(*) as ratings,
-    count(distinct user_id) as users,
-    count(distinct item_id) as items,
+    (select count(*) from ratings) as ratings,
+    coalesce(max(size) filter (where side = 'user'), 0) as users,
+    coalesce(max(size) filter (where side = 'item'), 0) as items,
     (select count(*) from items) as titles,
     (
         select count(*) from cf.incoming as incoming
         where $min_rating is not null and not coalesce(incoming.rating >= $min_rating, false)
-    ) as filtered
-from ratings;
+    ) as filtered,
+    max(odd_id) filter (where side = 'user') as odd_user,
+    max(odd_id) filter (where side = 'item') as odd_item
+from sides;

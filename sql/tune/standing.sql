@@ -1,6 +1,6 @@
 -- How a trial stands on the validation users that it has scored so far.
 -- Input:  cf.user_metrics; $run, $metric, $versus (the run to beat, or null)
--- Output: one row: the metric, and whether the trial is behind by more than one standard error
+-- Output: one row: the metric, and whether the trial is behind by half a standard error
 with measured as (
     select
         run,
@@ -31,5 +31,5 @@ totals as (
 
 select
     coalesce(100 * value / nullif(divisor, 0), 0) as value,
-    coalesce(gain < -sqrt(squares), false) as is_behind
+    coalesce(gain < -sqrt(squares) / 2, false) as is_behind
 from totals;

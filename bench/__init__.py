@@ -1,0 +1,1 @@
+"""Benchmarks: whole processes beside peer libraries. docs/benchmarks.md has the method."""

@@ -1,0 +1,41 @@
+"""python -m bench [SUITE] [DATA ...]"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from bench import accuracy, speed
+from bench.data import long_tailed, prepared
+
+SUITES = ("speed", "latency", "loading", "copies", "large", "accuracy", "published")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench")
+    parser.add_argument("suite", nargs="?", choices=SUITES, default="speed")
+    parser.add_argument("data", nargs="*", help="FILE or TRAIN,TEST; generated if none is given")
+    parser.add_argument("--layout", default="table", help="as for cfsql load")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--n", type=int, default=10, help="for accuracy")
+    parser.add_argument("--no-peers", action="store_true", help="for accuracy")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="cfsql-bench-") as name:
+        folder = Path(name)
+        if given.suite in ("loading", "large"):
+            getattr(speed, given.suite)(folder, given.repeats)
+        elif given.suite == "published":
+            if not given.data:
+                parser.error("published needs the MovieLens-1M ratings file")
+            accuracy.published(Path(given.data[0]))
+        else:
+            files = given.data or [
+                str(long_tailed(folder / "generated.csv", 10**6, 25_000, 20_000))
+            ]
+            sets = [prepared(one, folder, given.layout) for one in files]
+            if given.suite == "accuracy":
+                accuracy.accuracy(sets, given.n, peers=not given.no_peers)
+            else:
+                getattr(speed, given.suite)(sets, given.repeats)
+
+
+main()
