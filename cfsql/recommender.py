@@ -46,7 +46,7 @@ class Recommender:
     def link(self, everyone: bool = True) -> None:
         """Builds N(x) from all pairs or, where that is enough, from those of the listed users."""
         self.engine.run("graph/edges", everyone=everyone)
-        self._batched("Indexing", "cf.nodes", ["graph/sets"], {}, Shape(16 * self._edges))
+        self._batched("Indexing", "cf.nodes", ["graph/sets"], {}, Shape(24 * self._edges))
 
     def _batched(
         self, label: str, work: str, files: list[str], settings: Row, shape: Shape
@@ -150,7 +150,8 @@ class Recommender:
         return max(self._edges, int(self.sizes["item"]["nodes"]) * item_k)
 
     def _score(self, worker: Engine, name: str, side: Side, settings: Row) -> None:
-        worker.run(f"rank/{name}_terms", k=side.k, power=side.power, **settings)
+        found_k = self._found[name].k
+        worker.run(f"rank/{name}_terms", k=side.k, found_k=found_k, power=side.power, **settings)
         nodes = self.sizes["item"]["last_node"] + 1
         worker.run("rank/scores", novelty=side.novelty, nodes=nodes, **settings)
 

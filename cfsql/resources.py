@@ -36,7 +36,7 @@ class Resources:
     def rows_a_batch(self, rows_scanned: int) -> int:
         """Small batches stay in the cache, but each one must outweigh the tables that it scans."""
         most = max(1, self.memory // self.threads // _BYTES_A_ROW)
-        return self.batch_size or min(max(_SMALL_BATCH, rows_scanned // 4), most)
+        return self.batch_size or min(max(_SMALL_BATCH, rows_scanned // 6), most)
 
 
 def _cores() -> int:

@@ -4,6 +4,7 @@ attach if not exists ':memory:' as cf (read_write); -- noqa: PRS
 
 set variable side = 'item';
 set variable k = 80;
+set variable found_k = 80;
 set variable n = 10;
 set variable similarity = 'cosine';
 set variable alpha = 0.5;

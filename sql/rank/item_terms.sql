@@ -1,5 +1,6 @@
 -- ItemCF: each item of a user votes for its neighbours, with their similarity.
--- Input:  cf.sets, cf.neighbours, cf.loads; the batch $first to $last; $k, $power
+-- Input:  cf.sets, cf.neighbours, cf.loads; the batch $first to $last; $k, $power,
+--         $found_k (the K that the neighbours were found with; a sweep uses fewer)
 -- Output: terms (user_no, item_no, because_no, term), rounded to the user's grid so that
 --         they add up exactly ("Exact sums" in README.md)
 create or replace temp view terms as
@@ -18,7 +19,9 @@ votes as (
         history.user_no,
         history.because_no,
         history.grid,
-        unnest(list_slice(neighbours.nearest, 1, $k)) as vote
+        unnest(case
+            when $k < $found_k then list_slice(neighbours.nearest, 1, $k) else neighbours.nearest
+        end) as vote
     from cf.neighbours as neighbours
     inner join history on neighbours.node = history.because_no
 )

@@ -1,33 +1,23 @@
 -- Adds up each user's terms by item, and removes the items that the user has seen.
--- Input:  terms, cf.sets, cf.served; the batch $first to $last; $include_seen, $novelty, $nodes
+-- Input:  terms, cf.sets; the batch $first to $last; $include_seen, $novelty, $nodes
 -- Output: scores (user_no, item_no, score)
 create or replace temp view scores as
-with votes as (
-    select
-        user_no,
-        item_no,
-        term
-    from terms
-    union all
-    -- A veto costs one row a seen item; an anti join would cost one look-up a candidate.
-    select
-        sets.node as user_no,
-        unnest(sets.members) as item_no,
-        cast('-infinity' as double) as term
-    from cf.sets as sets
-    semi join cf.served as served on sets.node = served.node
-    where sets.node between $first and $last and not $include_seen
-),
-
-totals as (
+with totals as (
     select
         user_no,
         -- Changes no value. It tells DuckDB the range, so that dense data is summed in an array.
         item_no % cast($nodes as uinteger) as candidate,
         sum(term) as total
-    from votes
+    from terms
     group by user_no, candidate
-    having sum(term) >= 0
+),
+
+seen as (
+    select
+        node,
+        unnest(members) as item_no
+    from cf.sets
+    where node between $first and $last and not $include_seen
 ),
 
 boosts as (
@@ -43,4 +33,5 @@ select
     totals.candidate as item_no,
     case when $novelty = 0 then totals.total else totals.total * boosts.boost end as score
 from totals
+anti join seen on totals.user_no = seen.node and totals.candidate = seen.item_no
 left join boosts on totals.candidate = boosts.node;
