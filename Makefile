@@ -21,6 +21,7 @@ lint: .venv/.with-dev .venv/.with-spark
 spark: .venv/.with-spark
 
 bench: .venv/.with-bench
+	$(BIN)/python -m compileall -q cfsql
 	$(BIN)/python -m bench $(ARGS)
 
 $(BIN)/python:

@@ -40,6 +40,9 @@ def _run() -> int:
     from cfsql.cli.terminal import print_error
     from cfsql.errors import CfsqlError
 
+    # Typer builds every command before it runs one, which is slow with this many options.
+    called = [one for one in app.registered_commands if [one.name] == sys.argv[1:2]]
+    app.registered_commands = called or app.registered_commands
     gc.freeze()
     gc.enable()
     try:

@@ -18,6 +18,7 @@ from cfsql.report import Reporter
 from cfsql.resources import Resources
 
 Row = dict[str, Any]
+EVERY_NODE = {"first": 0, "last": 2**31 - 1}
 
 # Estimates are blind to unnest, so a batch joins in the order that its file gives.
 _OFF_IN_BATCHES = (
@@ -90,7 +91,7 @@ class DuckDBEngine:
                 "python_enable_replacements": False,
             }
         )
-        connection.execute("set timezone = 'UTC'; set enable_progress_bar = false")
+        connection.execute("set enable_progress_bar = false")
         return cls(connection, resources, reporter)
 
     def run(self, name: str, /, **parameters: object) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 
-from cfsql.engine import Engine, Row, Shape
+from cfsql.engine import EVERY_NODE, Engine, Row, Shape
 from cfsql.report import counted
 from cfsql.settings import Model, Side
 
@@ -46,7 +46,11 @@ class Recommender:
     def link(self, everyone: bool = True) -> None:
         """Builds N(x) from all pairs or, where that is enough, from those of the listed users."""
         self.engine.run("graph/edges", everyone=everyone)
-        self._batched("Indexing", "cf.nodes", ["graph/sets"], {}, Shape(24 * self._edges))
+        if everyone:
+            # Lists are cheap to build but cannot spill, so these batches are as large as fits.
+            self._batched("Indexing", "cf.nodes", ["graph/sets"], {}, Shape(24 * self._edges))
+        else:
+            self.engine.run("graph/sets", **EVERY_NODE)
 
     def _batched(
         self, label: str, work: str, files: list[str], settings: Row, shape: Shape
@@ -71,6 +75,7 @@ class Recommender:
     def _find_reached(self, name: str) -> None:
         side, nodes = self._found[name], self.sizes[name]["last_node"] + 1
         settings = asdict(side.weighting) | {"side": name, "k": min(side.k, nodes), "nodes": nodes}
+        settings["base"] = self.sizes[name]["first_node"]
         self.engine.run("model/wanted", **settings)
         if self.is_stored(name, side):
             files = ["model/stored_neighbours"]

@@ -78,11 +78,12 @@ def cfsql(
 
 
 @app.command(
+    "load",
     epilog=_examples(
         "load data/rating.dat --titles data/movies.dat",
         "load orders.xlsx --columns user=CustomerID,item=StockCode",
         "load today.csv --append",
-    )
+    ),
 )
 @shared(READING, COMMON)
 def load(
@@ -100,7 +101,7 @@ def load(
         db.load(files, titles=title_file, append=append, min_rating=min_rating, **reading)
 
 
-@app.command(epilog=_examples("fit itemcf", "fit usercf --k 200 --similarity iuf"))
+@app.command("fit", epilog=_examples("fit itemcf", "fit usercf --k 200 --similarity iuf"))
 @shared(K, MODEL, COMMON)
 def fit(
     model: ModelName, n: Annotated[int, Option("--n", hidden=True)] = 0, **options: Any
@@ -111,11 +112,12 @@ def fit(
 
 
 @app.command(
+    "recommend",
     epilog=_examples(
         "recommend itemcf --user 42",
         "recommend usercf --items 1,260,1196",
         "recommend tuned --all --exclude sold_out.csv --fallback popular --output lists.csv",
-    )
+    ),
 )
 @shared(K, MODEL, RULES, DATA, SPARK, COMMON, READING)
 def recommend(
@@ -172,7 +174,7 @@ def evaluate(
         db.evaluate(models, k=ks, n=n, folds=folds, plot=plot, save=save, **settings)
 
 
-@app.command(epilog=_examples("tune", "eval itemcf tuned", "tune --n 20 --test test.csv"))
+@app.command("tune", epilog=_examples("tune", "eval itemcf tuned", "tune --n 20 --test test.csv"))
 @shared(MAX_DEGREE, SPLIT, DATA, COMMON, READING)
 def tune(
     metric: Annotated[str, Option(metavar="NAME", help=f"{', '.join(METRICS)}.")] = METRICS[0],
@@ -188,7 +190,9 @@ def tune(
         db.tune(metric=metric, budget=budget, n=n, **pick(options, MAX_DEGREE, SPLIT))
 
 
-@app.command(epilog=_examples("explain itemcf --user 42", "explain blend --user 42 --item 1270"))
+@app.command(
+    "explain", epilog=_examples("explain itemcf --user 42", "explain blend --user 42 --item 1270")
+)
 @shared(K, MODEL, RULES, DATA, COMMON, READING)
 def explain(
     model: ModelName,
@@ -204,7 +208,8 @@ def explain(
 
 
 @app.command(
-    epilog=_examples("similar --item 1", "similar --item 'Toy Story'", "similar --user 42")
+    "similar",
+    epilog=_examples("similar --item 1", "similar --item 'Toy Story'", "similar --user 42"),
 )
 @shared(K, MODEL, DATA, COMMON, READING)
 def similar(
@@ -219,7 +224,7 @@ def similar(
         db.similar(model, item=item, user=user, n=n, **pick(options, K, MODEL))
 
 
-@app.command(epilog=_examples("search 'star wars'"))
+@app.command("search", epilog=_examples("search 'star wars'"))
 @shared(DATA, COMMON, READING)
 def search(
     text: Annotated[str, Argument(metavar="TEXT", help="Words of a title.")],
@@ -231,7 +236,7 @@ def search(
         db.search(text, n=n)
 
 
-@app.command(epilog=_examples("info", "info --max-degree 1000"))
+@app.command("info", epilog=_examples("info", "info --max-degree 1000"))
 @shared(MAX_DEGREE, DATA, COMMON, READING)
 def info(**options: Any) -> None:
     """Show what is stored, and what each model would cost."""
@@ -239,7 +244,9 @@ def info(**options: Any) -> None:
         db.info(**pick(options, MAX_DEGREE))
 
 
-@app.command(epilog=_examples('sql "from ratings limit 5"', 'sql --write "drop table evaluations"'))
+@app.command(
+    "sql", epilog=_examples('sql "from ratings limit 5"', 'sql --write "drop table evaluations"')
+)
 @shared(DATA, COMMON, READING)
 def sql(
     query: Annotated[str, Argument(metavar="QUERY", help="One or more statements.")],

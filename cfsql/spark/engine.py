@@ -8,12 +8,10 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from cfsql import sqlfiles
-from cfsql.engine import Row, Shape, Step
+from cfsql.engine import EVERY_NODE, Row, Shape, Step
 from cfsql.errors import DatabaseError
 from cfsql.report import Reporter
 from cfsql.spark.dialect import Statement, translate
-
-_EVERY_NODE = {"first": 0, "last": 2**31 - 1}
 
 
 class SparkEngine:
@@ -60,7 +58,7 @@ class SparkEngine:
         return [row.asDict() for row in self.session.sql(query).collect()]
 
     def in_batches(self, label: str, work: str, step: Step, shape: Shape) -> None:
-        step(self, _EVERY_NODE)
+        step(self, EVERY_NODE)
 
 
 @contextmanager

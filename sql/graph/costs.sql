@@ -4,6 +4,7 @@
 select
     side,
     count(*) as nodes,
+    min(node) as first_node,
     max(node) as last_node,
     sum(cost) as edges,
     max(cost) as largest_degree,

@@ -44,5 +44,4 @@ select
     ids.id,
     ids.cost
 from ids
-inner join sides on ids.side = sides.side
-order by node;
+inner join sides on ids.side = sides.side;

@@ -1,5 +1,6 @@
 -- Starts reading one or more files.
 -- Output: the macro tidy, and an empty cf.parsed, whose rowid is a row's position in the input
+set timezone = 'UTC'; -- noqa: PRS
 
 -- A cell without its padding; null if nothing is left. The CSV reader takes a quote after
 -- several spaces for text, so that case is unquoted here.

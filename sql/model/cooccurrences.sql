@@ -1,7 +1,7 @@
 -- What each source has in common with every other. Items meet through their users and users
 -- through their items; the node in the middle is the via.
 -- Input:  cf.sets, cf.sources, cf.wanted; the batch $first to $last; $similarity, $gamma,
---         $min_support, $max_degree, $nodes (more than any node of this side)
+--         $min_support, $max_degree, $base and $nodes (this side is $base to $nodes - 1)
 -- Output: cooccurrences (node, neighbour, overlap), where overlap is the sum of the vias' weights
 create or replace temp view cooccurrences as
 with links as (
@@ -36,15 +36,23 @@ meetings as (
         weight,
         unnest(members) as member
     from weighted
+),
+
+counted as (
+    select
+        node,
+        -- The remainder changes nothing. It shows DuckDB the range, so that it counts in an array.
+        (member - cast($base as uinteger)) % cast($nodes - $base as uinteger) as slot,
+        case
+            when $gamma = 0 and $similarity not in ('iuf', 'bm25') then count(*) else sum(weight)
+        end as overlap
+    from meetings
+    group by node, slot
+    having $min_support <= 1 or count(*) >= $min_support
 )
 
 select
     node,
-    -- Changes no value. It tells DuckDB the range, so that dense data is counted in an array.
-    member % cast($nodes as uinteger) as neighbour,
-    case
-        when $gamma = 0 and $similarity not in ('iuf', 'bm25') then count(*) else sum(weight)
-    end as overlap
-from meetings
-group by node, neighbour
-having $min_support <= 1 or count(*) >= $min_support;
+    slot + cast($base as uinteger) as neighbour,
+    overlap
+from counted;

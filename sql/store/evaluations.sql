@@ -6,7 +6,7 @@ select
     *,
     list_extract($run_settings, row_number() over ()) as settings,
     $split_settings as split,
-    cast(now() as timestamp) as saved_at
+    timezone('UTC', now()) as saved_at
 from answer;
 
 create table if not exists evaluations as

@@ -31,5 +31,5 @@ select
     $shown_k as k,
     $n as n,
     $settings as settings,
-    now() as saved_at
+    timezone('UTC', now()) as saved_at
 from answer;
