@@ -39,8 +39,8 @@ if TYPE_CHECKING:
 FilePath = str | PathLike[str]
 
 
-class EvalOptions(ModelOptions, ReadOptions, total=False):
-    """Model options, and how to read the test file."""
+class Options(ModelOptions, ReadOptions, total=False):
+    """Model options, and how to read the files of test pairs or ids."""
 
 
 def connect(
@@ -150,7 +150,7 @@ class Database(Generic[Result]):
         """Stores a model's neighbours. Returns the tables written."""
         given = _checked(model, {"k": k, **options}, needs_neighbours=True)
         with self._command("fit", write=True) as workspace:
-            return self._rows(Server(workspace, self._model(model, given), use_stored=False).fit())
+            return self._rows(Server(workspace, self._model(model, given)).fit())
 
     def recommend(
         self,
@@ -168,10 +168,11 @@ class Database(Generic[Result]):
         fallback: str | None = None,
         seed: int = 0,
         save: bool = False,
-        **options: Unpack[ModelOptions],
+        **options: Unpack[Options],
     ) -> Result:
         """The N best items for `user` (one id or several), `users`, someone's `items`, or `all`."""
-        given = _checked(model, {"k": k, **options}, n)
+        reading, rest = _parted(options)
+        given = _checked(model, {"k": k, **rest}, n)
         audience = Audience.of(user, users, items, all)
         check_seed(seed)
         if fallback is not None:
@@ -181,7 +182,7 @@ class Database(Generic[Result]):
             chosen = self._model(model, given)
             if save:
                 workspace.store.check_ours("recommendations")
-            server = Server(workspace, chosen)
+            server = Server(workspace, chosen, reading)
             server.recommend(audience, server.restrict(rules, only, exclude))
             if not fallback and (short := server.short_lists(rules.n)):
                 workspace.reporter.note(
@@ -206,15 +207,16 @@ class Database(Generic[Result]):
         only: "Ids | None" = None,
         exclude: "Ids | None" = None,
         include_seen: bool = False,
-        **options: Unpack[ModelOptions],
+        **options: Unpack[Options],
     ) -> Result:
         """The terms that make up the scores of a user's list, or of one `item`."""
-        given = _checked(model, {"k": k, **options}, n, needs_neighbours=True)
+        reading, rest = _parted(options)
+        given = _checked(model, {"k": k, **rest}, n, needs_neighbours=True)
         if (user is None) == (items is None):
             raise UsageError("Say whose list to explain, with either --user ID or --items ID,ID.")
         audience = Audience.of(user, None, items, everyone=False)
         with self._command("explain", only, exclude) as workspace:
-            server = Server(workspace, self._model(model, given))
+            server = Server(workspace, self._model(model, given), reading)
             rules = server.restrict(Rules(int(n), include_seen), only, exclude)
             server.explain(audience, rules, item)
             return workspace.deliver(self._sink)
@@ -266,11 +268,10 @@ class Database(Generic[Result]):
         test: "Source | None" = None,
         plot: FilePath | None = None,
         save: bool = False,
-        **options: Unpack[EvalOptions],
+        **options: Unpack[Options],
     ) -> Result:
         """Scores models on held-out pairs: one row for each model and K."""
-        rest = dict(options)
-        reading = Reading.of({name: rest.pop(name, None) for name in ReadOptions.__annotations__})
+        reading, rest = _parted(options)
         names = [str(name) for name in several(models or ["itemcf", "usercf"])]
         ks = several(k) or [None]
         asked = [(name, _checked(name, {"k": one, **rest}, n)) for name in names for one in ks]
@@ -361,3 +362,9 @@ def _checked(
     check_n(n)
     Model.of(model, options)
     return options
+
+
+def _parted(options: Mapping[str, Any]) -> tuple[Reading, dict[str, Any]]:
+    """How to read files, and the model options."""
+    rest = dict(options)
+    return Reading.of({name: rest.pop(name, None) for name in ReadOptions.__annotations__}), rest

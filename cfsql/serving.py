@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from cfsql.engine import Row
 from cfsql.errors import DataError, UnknownIdError, UsageError
+from cfsql.ingest.options import Reading
 from cfsql.recommender import Recommender, Rules
 from cfsql.report import counted
 from cfsql.settings import Model
@@ -38,12 +39,14 @@ def several(given: object) -> list[object]:
 class Server:
     """One command's view of all the ratings."""
 
-    def __init__(self, workspace: Workspace, model: Model, use_stored: bool = True) -> None:
+    def __init__(self, workspace: Workspace, model: Model, reading: Reading | None = None) -> None:
+        """`reading` is for files of ids."""
         workspace.use_ratings()
         self.workspace = workspace
         self.engine = workspace.engine
         self.model = model
-        stored = {name: workspace.store.fitted(name) for name in model.sides if use_stored}
+        self.reading = reading or Reading()
+        stored = {name: workspace.store.fitted(name) for name in model.sides}
         self.recommender = Recommender(self.engine, stored)
 
     def restrict(self, rules: Rules, only: "Ids | None", exclude: "Ids | None") -> Rules:
@@ -67,10 +70,9 @@ class Server:
             self.recommender.stored.pop("user", None)  # they have no row for someone new
         elif audience.users is not None:
             self._list_users(audience.users, rules)
-        everyone = audience.users is None and audience.items is None
-        self.recommender.link(everyone or rules.fallback or self._needs_everyone())
+        self.recommender.link(audience.users is None or rules.fallback or self._needs_everyone())
         file = "rank/served" if audience.items is None else "rank/visitor"
-        self.engine.run(file, everyone=everyone)
+        self.engine.run(file, everyone=audience.users is None)
         self.recommender.recommend(self.model, rules)
 
     def short_lists(self, n: int) -> int:
@@ -84,7 +86,7 @@ class Server:
         return not self.recommender.is_stored("item", side)
 
     def _list(self, side: str, ids: Ids) -> Row:
-        self.workspace.list_ids(side, ids)
+        self.workspace.list_ids(side, ids, self.reading)
         return self.engine.rows("rank/unknown", side=side)[0]
 
     def _list_users(self, users: Ids, rules: Rules) -> None:
@@ -153,6 +155,7 @@ class Server:
         store = self.workspace.store
         for name in self.model.sides:
             store.check_ours(f"{name}_neighbours")
+        self.recommender.stored.clear()
         self.recommender.link()
         self.engine.run("rank/served", everyone=True)
         self.recommender.find_neighbours(self.model)

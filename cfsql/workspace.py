@@ -38,7 +38,6 @@ class Workspace:
         self.engine: Engine = self.local
         self.store = Store(self.local, path)
         self.reader = Reader(self.local, self.scratch)
-        self.reading = Reading()  # of the last load; files that come with it share its encoding
 
     def close(self) -> None:
         self.local.connection.close()
@@ -69,7 +68,6 @@ class Workspace:
             raise
 
     def load(self, load: Load) -> dict[str, int]:
-        self.reading = load.reading
         return load.run(self.reader, self.store)
 
     def check_ratings(self) -> None:
@@ -81,11 +79,11 @@ class Workspace:
         self.engine.run("split/pairs")
         self.engine.run("rank/titles")
 
-    def list_ids(self, side: str, ids: Ids) -> None:
+    def list_ids(self, side: str, ids: Ids, reading: Reading) -> None:
         """Fills cf.listed from a file, a DataFrame or the ids themselves."""
         if isinstance(ids, str | PathLike) or hasattr(ids, "columns"):
             content = USER_IDS if side == "user" else ITEM_IDS
-            self.reader.read([cast(Source, ids)], content, self.reading.for_companion())
+            self.reader.read([cast(Source, ids)], content, reading)
             self.local.run("load/listed")
         else:
             self.local.put_ids([as_id(one) for one in ids])

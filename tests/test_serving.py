@@ -6,7 +6,7 @@ import duckdb
 import pandas as pd
 import pytest
 from reference import Graph
-from support import EXAMPLE, clustered, frame
+from support import EXAMPLE, cli, clustered, frame
 
 import cfsql
 from cfsql import UnknownIdError
@@ -95,6 +95,18 @@ def test_an_empty_exclude_file_excludes_nothing(example):
     assert len(example.recommend("popular", user=2, exclude="ids.csv")) == 4
 
 
+def test_id_files_take_reading_options(example):
+    Path("ids.csv").write_bytes("réf;stock\n30;0\n40;0\n".encode("cp1252"))
+    options = ("--exclude", "ids.csv", "--encoding", "cp1252", "--columns", "item=réf")
+    lists = cli("recommend", "popular", "--user", 2, *options, "--format", "csv").stdout
+    assert [line.split(",")[2] for line in lists.splitlines()[1:]] == ["50", "60"]
+
+
+def test_excluded_items_are_not_taken_for_users(example):
+    table = example.recommend("itemcf", all=True, exclude=[60], fallback="popular")
+    assert set(table.user_id) == {"1", "2", "3", "4", "5"}
+
+
 def test_a_file_of_users(example):
     Path("users.csv").write_text("customer\n4\n2\n")
     assert example.recommend("usercf", users="users.csv").equals(
@@ -103,11 +115,12 @@ def test_a_file_of_users(example):
 
 
 @pytest.mark.parametrize("fitted", [False, True])
-def test_someone_new_with_a_users_items_gets_that_users_list(shop, fitted):
+def test_someone_new_with_a_users_items_gets_that_users_list(db, fitted):
+    db.load(frame([(f"u{user}", item) for user, item in clustered()]))
     if fitted:
-        shop.fit("itemcf")
+        db.fit("itemcf")
     history = [item for user, item in clustered() if user == "3"]
-    new, known = shop.recommend("itemcf", items=history), shop.recommend("itemcf", user=3)
+    new, known = db.recommend("itemcf", items=history), db.recommend("itemcf", user="u3")
     assert new.drop(columns="user_id").equals(known.drop(columns="user_id"))
 
 

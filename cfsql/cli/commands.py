@@ -60,6 +60,12 @@ def _ids(lists: list[str] | None) -> list[str] | None:
     return lists and [cell for row in csv.reader(lists, skipinitialspace=True) for cell in row]
 
 
+def _list_options(options: dict[str, Any]) -> dict[str, Any]:
+    """The reading options describe --data if it is given, and else the files of ids."""
+    reading = {"encoding": options["encoding"]} if options["data"] else pick(options, READING)
+    return pick(options, K, MODEL, RULES) | reading
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         print(f"cfsql {__version__}")
@@ -137,7 +143,7 @@ def recommend(
     """List the best items that a user has not seen."""
     whom: dict[str, Any] = {"users": users, "items": _ids(items), "all": everyone}
     with opened(options | {"save": save}, tables.plain) as db:
-        settings = pick(options, K, MODEL, RULES)
+        settings = _list_options(options)
         db.recommend(model, user, n=n, fallback=fallback, seed=seed, save=save, **whom, **settings)
 
 
@@ -204,7 +210,7 @@ def explain(
 ) -> None:
     """Show the reasons behind each score, largest first."""
     with opened(options, tables.reasons(everything=item is not None)) as db:
-        db.explain(model, user, item, items=_ids(items), n=n, **pick(options, K, MODEL, RULES))
+        db.explain(model, user, item, items=_ids(items), n=n, **_list_options(options))
 
 
 @app.command(

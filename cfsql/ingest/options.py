@@ -64,7 +64,7 @@ class Reading:
         return cls(**given)
 
     def for_companion(self) -> "Reading":
-        """For titles or ids that come with the ratings: the same names, but their own layout."""
+        """For titles that come with the ratings: the same names, but their own layout."""
         return Reading(
             encoding=self.encoding,
             quotes=self.quotes,

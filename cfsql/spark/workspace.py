@@ -89,7 +89,6 @@ class SparkWorkspace(Workspace):
     def load(self, load: Load) -> dict[str, int]:
         if load.append or load.min_rating is not None or not load.sources:
             raise UsageError("On Spark, load takes all the ratings at once, without --min-rating.")
-        self.reading = load.reading
         read(self.spark, load.sources, RATINGS, load.reading)
         ratings = self.session.table("cf_incoming")
         if load.titles is not None:
@@ -103,8 +102,8 @@ class SparkWorkspace(Workspace):
         if not self._is_loaded:
             raise DataError("There are no ratings. Load a file first.")
 
-    def list_ids(self, side: str, ids: Ids) -> None:
-        super().list_ids(side, ids)
+    def list_ids(self, side: str, ids: Ids, reading: Reading) -> None:
+        super().list_ids(side, ids, reading)
         listed = self.local.connection.table("cf.listed").df()
         self.spark.put("cf_listed", self.session.createDataFrame(listed, "id string"))
 

@@ -41,7 +41,8 @@ observed as (
     from measured as mine
     inner join cf.run_metrics as runs on mine.run = runs.run and mine.fold = runs.fold
     inner join measured as theirs
-        on runs.versus = theirs.run
+        on
+            runs.versus = theirs.run
             and mine.fold = theirs.fold
             and mine.user_id = theirs.user_id
             and mine.metric = theirs.metric
@@ -89,11 +90,12 @@ select
     means.run,
     means.metric,
     100 * means.mean as mean,
-    case when moments.users > 1
+    case
+        when moments.users > 1
             then 196 * sqrt(
-                    greatest(moments.squares - power(moments.total, 2) / moments.users, 0)
-                    / (moments.users - 1) / moments.users
-                )
+                greatest(moments.squares - power(moments.total, 2) / moments.users, 0)
+                / (moments.users - 1) / moments.users
+            )
     end as margin
 from means
 inner join moments on means.run = moments.run and means.metric = moments.metric;

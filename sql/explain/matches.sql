@@ -22,8 +22,8 @@ fitted as (
             when id = $text or typed in (name, regexp_replace(name, ' \(\d{4}\)$', '')) then 3
             when list_bool_and([contains(name, word) for word in string_split(typed, ' ')]) then 2
             else greatest(
-                    jaro_winkler_similarity(lower(id), typed), jaro_winkler_similarity(name, typed)
-                )
+                jaro_winkler_similarity(lower(id), typed), jaro_winkler_similarity(name, typed)
+            )
         end as fit
     from plain
 )

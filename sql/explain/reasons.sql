@@ -21,8 +21,8 @@ select
     portions.rank,
     terms.item_no,
     terms.because_no,
-    coalesce(terms.term * (
-        portions.portion / nullif(sum(terms.term) over (partition by terms.user_no, terms.item_no), 0)
-    ), 0) as contribution
+    coalesce(terms.term * (portions.portion / nullif(sum(terms.term) over by_item, 0)), 0)
+        as contribution
 from terms
-inner join portions on terms.user_no = portions.user_no and terms.item_no = portions.item_no;
+inner join portions on terms.user_no = portions.user_no and terms.item_no = portions.item_no
+window by_item as (partition by terms.user_no, terms.item_no);

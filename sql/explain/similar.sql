@@ -5,7 +5,7 @@ create or replace temp view answer as
 with nearest as (
     select
         generate_subscripts(neighbours.nearest, 1) as rank,
-        unnest(neighbours.nearest, recursive := true)
+        unnest(neighbours.nearest, recursive := true) -- noqa: AL03
     from cf.neighbours as neighbours
     semi join cf.served as served on neighbours.node = served.node
 ),

@@ -11,8 +11,8 @@ inner join cf.nodes as users on pairs.user_id = users.id and users.side = 'user'
 inner join cf.nodes as items on pairs.item_id = items.id and items.side = 'item'
 where $everyone or pairs.user_id in (select listed.id from cf.listed as listed);
 
-create or replace table cf.sets (node uinteger, side varchar, degree integer, members uinteger []);
+create or replace table cf.sets (node uinteger, side varchar, degree integer, members uinteger[]);
 
 create or replace table cf.neighbours (
-    node uinteger, nearest struct(neighbour uinteger, similarity double) []
+    node uinteger, nearest struct(neighbour uinteger, similarity double)[]
 );

@@ -15,8 +15,8 @@ select rowid as position
 from cf.parsed
 where fault is null and hash(user_id, item_id) in (select repeated.pair from repeated)
 qualify row_number() over (
-        partition by user_id, item_id order by rated_at desc nulls last, rowid desc
-    ) > 1;
+    partition by user_id, item_id order by rated_at desc nulls last, rowid desc
+) > 1;
 
 create or replace view cf.incoming as
 select

@@ -1,6 +1,7 @@
 -- parsed.sql in Spark's dialect, since that file rests on DuckDB's macros and date parser.
 -- Input:  cells; $needs_user
 -- Output: cf.parsed; returns the counts of its rows
+-- sqlfluff:dialect:sparksql
 create or replace table cf.parsed as
 with tidied as (
     select

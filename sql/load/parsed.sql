@@ -10,6 +10,27 @@ coalesce(lower(tidy(cell)) in ('na', 'n/a', 'nan', 'nat', 'null', 'none', '\n'),
 create or replace temp macro is_rounded(id) as
 case when contains(id, '+') then regexp_full_match(id, '\d([.,]\d+)?[eE]\+\d\d') end;
 
+-- Microseconds in a unit of Unix time, which may be s, ms, µs or ns.
+create or replace temp macro unit_by_size(ticks) as
+case
+    when abs(ticks) < 1e10 then 1e6
+    when abs(ticks) < 1e13 then 1e3
+    when abs(ticks) < 1e16 then 1
+    else 1e-3
+end;
+
+-- Up to about the year 2300: a larger number is no time.
+create or replace temp macro from_micros(micros) as
+case when abs(micros) < 1e16 then make_timestamp(cast(micros as bigint)) end;
+
+-- Without a zone there is nothing to convert, which is several times faster.
+create or replace temp macro is_plain_iso(cell) as
+cell like '____-__-__' or cell like '____-__-_____:__:__';
+
+-- The year must come first and in full, or 13-02-23 would be taken for the year 13.
+create or replace temp macro from_iso(cell) as
+case when regexp_matches(cell, '^\d{4}[-/]') then try_cast(cell as timestamptz) end;
+
 insert into cf.parsed
 with tidied as (
     select
@@ -33,24 +54,13 @@ typed as (
         case when isfinite(number) then number end as rating,
         case
             when ticks is not null
-                then case when abs(ticks * coalesce($time_unit, 0)) < 1e17 and abs(ticks) < 1e19
-                        then make_timestamp($time_origin + cast(ticks * coalesce($time_unit, case
-                                when abs(ticks) < 1e10 then 1e6
-                                when abs(ticks) < 1e13 then 1e3
-                                when abs(ticks) < 1e16 then 1
-                                else 1e-3
-                            end) as bigint))
-                end
-            -- Without a zone there is nothing to convert, which is several times faster.
-            when $numeric_times and (time_text like '____-__-__' or time_text like '____-__-_____:__:__')
-                then try_cast(time_text as timestamp)
+                then from_micros($time_origin + ticks * coalesce($time_unit, unit_by_size(ticks)))
+            when $numeric_times and is_plain_iso(time_text) then try_cast(time_text as timestamp)
             when time_text is not null
                 then make_timestamp(epoch_us(coalesce(
-                        cast(try_strptime(tidy(time_text), $time_formats) as timestamptz),
-                        case when regexp_matches(time_text, '^\s*\d{4}[-/]')
-                                then try_cast(tidy(time_text) as timestamptz)
-                        end
-                    )))
+                    cast(try_strptime(tidy(time_text), $time_formats) as timestamptz),
+                    from_iso(tidy(time_text))
+                )))
         end as rated_at
     from tidied
 )

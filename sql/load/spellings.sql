@@ -8,7 +8,7 @@ with sampled as (
         regexp_extract(stamp, '^(\d\d?)[-./] ?(\d\d?)[-./] ?\d{4}', ['one', 'two']) as date_parts
     from cells
     where tidy(item_text) is not null
-    limit $most
+    limit $most -- noqa: AM09
 ),
 
 stamped as (

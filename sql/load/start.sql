@@ -17,5 +17,5 @@ create or replace table cf.parsed (
     item_id varchar,
     rating double,
     rated_at timestamp,
-    fault enum ('empty', 'header', 'no id', 'shape', 'long id', 'rounded id', 'rating', 'time')
+    fault enum('empty', 'header', 'no id', 'shape', 'long id', 'rounded id', 'rating', 'time')
 );

@@ -3,17 +3,24 @@
 -- Input:  ratings, items, cf.incoming; $min_rating
 -- Output: one row
 with ids as (
-    select distinct 'user' as side, user_id as id from ratings
+    select distinct
+        'user' as side,
+        user_id as id
+    from ratings
     union all
-    select distinct 'item' as side, item_id as id from ratings
+    select distinct
+        'item' as side,
+        item_id as id
+    from ratings
 ),
 
 sides as (
     select
         side,
         count(*) as size,
-        case when avg(cast(regexp_full_match(id, '-?[0-9]+') as integer)) >= 0.75
-            then min(id) filter (where not regexp_full_match(id, '-?[0-9]+'))
+        case
+            when avg(cast(regexp_full_match(id, '-?[0-9]+') as integer)) >= 0.75
+                then min(id) filter (where not regexp_full_match(id, '-?[0-9]+'))
         end as odd_id
     from ids
     group by side

@@ -11,7 +11,8 @@ with links as (
         sources.grid,
         unnest(sets.members) as via
     from cf.sets as sets
-    inner join cf.sources as sources on sets.node = sources.node and sources.node between $first and $last
+    inner join cf.sources as sources
+        on sets.node = sources.node and sources.node between $first and $last
     semi join cf.wanted as wanted on sets.node = wanted.node
     where sets.node between $first and $last
 ),

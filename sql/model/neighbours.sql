@@ -34,7 +34,7 @@ select
     cast(list_zip(neighbours, case
         when $normalize and peak > 0 then list_transform(similarities, lambda one: one / peak)
         else similarities
-    end) as struct(neighbour uinteger, similarity double) []) as nearest
+    end) as struct(neighbour uinteger, similarity double)[]) as nearest
 from peaked
 where peak is not null
 order by node;

@@ -13,7 +13,8 @@ with sources as (
 
 select
     sources.node,
-    min_by({ 'neighbour': others.node, 'similarity': stored.similarity }, stored.rank, $k) as nearest
+    min_by({ 'neighbour': others.node, 'similarity': stored.similarity }, stored.rank, $k)
+        as nearest
 from query_table($stored) as stored (id, neighbour_id, rank, similarity)
 inner join sources on stored.id = sources.id
 inner join cf.nodes as others on stored.neighbour_id = others.id and others.side = $side

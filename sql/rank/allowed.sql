@@ -4,6 +4,7 @@
 create or replace table cf.allowed as
 select node as item_no
 from cf.nodes
-where side = 'item'
+where
+    side = 'item'
     and (not $restricted or node in (select allowed.item_no from cf.allowed as allowed))
     and (id in (select listed.id from cf.listed as listed)) = $keep;

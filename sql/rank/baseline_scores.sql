@@ -24,7 +24,8 @@ walkers as (
     from cf.served as served
     left join cf.sets as sets on served.node = sets.node
     cross join line
-    where served.node between $first and $last
+    where
+        served.node between $first and $last
         and (sets.node is not null or $fallback)
         and line.allowed > 0
 ),
@@ -55,6 +56,7 @@ select
     end as score
 from walks
 inner join cf.lineup as lineup
-    on (walks.allowed_before + walks.step) % walks.allowed = lineup.allowed_before
+    on
+        (walks.allowed_before + walks.step) % walks.allowed = lineup.allowed_before
         and lineup.is_allowed
 anti join seen on walks.user_no = seen.node and lineup.item_no = seen.item_no;

@@ -13,7 +13,9 @@ with placed as (
             order by
                 case when $baseline = 'popular' then sets.degree end desc,
                 case
-                    when $baseline = 'random' then md5(concat(cast($seed as varchar), ':', nodes.id))
+                    when
+                        $baseline = 'random'
+                        then md5(concat(cast($seed as varchar), ':', nodes.id))
                 end,
                 sets.node
         ) - 1 as place

@@ -14,6 +14,7 @@ strangers as (
     select distinct listed.id
     from cf.listed as listed
     anti join users on listed.id = users.id
+    where not $everyone
 )
 
 select

@@ -6,7 +6,7 @@ with ranked as (
     select
         node,
         generate_subscripts(nearest, 1) as rank,
-        unnest(nearest, recursive := true)
+        unnest(nearest, recursive := true) -- noqa: AL03
     from cf.neighbours
 )
 

@@ -20,9 +20,9 @@ comment on column recommendations.saved_at is 'When, in UTC';
 
 delete from recommendations
 where model = $model and exists (
-        select 1 from cf.served as served
-        where served.id is not distinct from recommendations.user_id
-    );
+    select 1 from cf.served as served
+    where served.id is not distinct from recommendations.user_id
+);
 
 insert into recommendations by name
 select
