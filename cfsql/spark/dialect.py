@@ -74,6 +74,8 @@ def _for_spark(node: exp.Expr) -> exp.Expr:
         case exp.Cast(this=exp.Concat() as text) if text.expressions[0].name == "0x":
             digits = _call("conv", text.expressions[1], *map(exp.Literal.number, (16, 10)))
             return exp.cast(digits, "bigint")
+        case exp.Cast(this=exp.Mul()) if node.to.is_type("bigint"):
+            return exp.cast(_call("rint", node.this), "bigint")  # DuckDB rounds; Spark would cut
         case exp.CTE() if node.args.get("materialized"):
             node.set("materialized", None)
     return node

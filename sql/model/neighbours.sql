@@ -9,7 +9,7 @@ with keyed as (
         neighbour,
         similarity,
         -- One integer that orders by similarity, then by id: a heap on it beats a window.
-        cast(round(similarity * scale) as bigint) * $nodes - neighbour as merit
+        cast(similarity * scale as bigint) * $nodes - neighbour as merit
     from similarities
 ),
 
