@@ -112,7 +112,7 @@ def load(
 def fit(
     model: ModelName, n: Annotated[int, Option("--n", hidden=True)] = 0, **options: Any
 ) -> None:
-    """Store a model's neighbours, for quick answers and for the duckdb shell."""
+    """Store a model's neighbours, for quick answers."""
     with opened(options, tables.plain) as db:
         db.fit(model, **pick(options, K, MODEL))
 
@@ -188,7 +188,7 @@ def tune(
     n: N = DEFAULT_N,
     **options: Any,
 ) -> None:
-    """Search for the best settings, and store them as the model `tuned`.
+    """Find the best settings, and store them as `tuned`.
 
     The split options name the test pairs, which the search never sees.
     """

@@ -12,7 +12,7 @@ Group = dict[str, inspect.Parameter]
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
-def _group(panel: str, **options: tuple[Any, ...]) -> Group:
+def _group(**options: tuple[Any, ...]) -> Group:
     """Each option is (type, metavar, help, *flags), and is None unless it is given."""
     return {
         name: inspect.Parameter(
@@ -25,7 +25,6 @@ def _group(panel: str, **options: tuple[Any, ...]) -> Group:
                     *flags or [f"--{name.replace('_', '-')}"],
                     metavar=metavar,
                     help=text,
-                    rich_help_panel=panel,
                     envvar="CFSQL_DB" if name == "db" else None,
                 ),
             ],
@@ -56,12 +55,9 @@ def pick(options: dict[str, Any], *groups: Group) -> dict[str, Any]:
     return {name: options[name] for g in groups for name in g if options.get(name) is not None}
 
 
-K = _group("Model", k=(int, "K", "Neighbours to keep; 80 by default."))
-MAX_DEGREE = _group(
-    "Model", max_degree=(int, "D", "Leave vias with more than D edges out of the counts.")
-)
+K = _group(k=(int, "K", "Neighbours to keep; 80 by default."))
+MAX_DEGREE = _group(max_degree=(int, "D", "Leave vias with more than D edges out of the counts."))
 MODEL = MAX_DEGREE | _group(
-    "Model",
     similarity=(str, "NAME", "cosine (default), iuf, jaccard, bm25 or rp3."),
     alpha=(float, "X", "Exponent on the source's degree; 0.5."),
     beta=(float, "X", "Exponent on the neighbour's degree; 0.5."),
@@ -76,20 +72,17 @@ MODEL = MAX_DEGREE | _group(
     user_side=(str, "NAME=X,...", "Settings for UserCF alone, such as k=200,beta=0.4."),
 )
 RULES = _group(
-    "Rules",
     only=(Path, "FILE", "Recommend only the items in this file."),
     exclude=(Path, "FILE", "Never recommend the items in this file."),
     include_seen=(bool, None, "Recommend seen items too."),
 )
 SPLIT = _group(
-    "Split",
     split=(str, "NAME", "random (default), last or time."),
     fraction=(float, "X", "Share of the pairs to hold out; 0.2."),
     seed=(int, "S", "Seed of the split; 0."),
     test=(Path, "FILE", "Test on this file's pairs, and train on all the ratings."),
 )
 READING = _group(
-    "Reading files",
     columns=(str, "ROLE=NAME,...", "Names or positions, as in user=CustomerID,item=2."),
     delimiter=(str, "TEXT", "What separates values, such as ';' or tab."),
     encoding=(str, "NAME", "Such as cp1252 or latin-1; UTF-8 by default."),
@@ -101,26 +94,22 @@ READING = _group(
     skip_bad_rows=(bool, None, "Skip and count broken rows."),
 )
 DATA = _group(
-    "Database",
     data=(Path, "FILE", "Work on this file of ratings, and leave no database."),
     titles=(Path, "FILE", "Titles to go with --data."),
 )
 SPARK = _group(
-    "Database",
     engine=(str, "NAME", "duckdb (default), or spark, which takes --data."),
     master=(str, "URL", "Spark's master or Spark Connect URL; this machine by default."),
 )
 RESOURCES = _group(
-    "Resources",
     threads=(int, "N", "Threads; all cores by default."),
     memory_limit=(str, "SIZE", "Such as 600MB; beyond it work spills to disk."),
     batch_size=(int, "ROWS", "Rows that one batch makes."),
     temp_dir=(Path, "FOLDER", "Where work spills."),
 )
 COMMON = (
-    _group("Database", db=(Path, "FILE", "The database; cfsql.duckdb by default."))
+    _group(db=(Path, "FILE", "The database; cfsql.duckdb by default."))
     | _group(
-        "Output",
         format=(str, "NAME", "table (default), csv or json."),
         output=(Path, "FILE", "Write a .csv, .json, .jsonl or .parquet file."),
         show_sql=(bool, None, "Print each SQL file as it runs."),

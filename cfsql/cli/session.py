@@ -42,6 +42,8 @@ def opened(options: dict[str, Any], table: Show | None) -> Iterator[Database[Non
                 )
             yield database.into(sink or _ignore)
             sys.stdout.flush()
+        if isinstance(sink, OutputFile):
+            reporter.note(f"Wrote {sink.path}.")
     except BrokenPipeError:
         # The reader has had enough. The rest, which Python flushes on exit, goes nowhere.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
