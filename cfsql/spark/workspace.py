@@ -29,6 +29,10 @@ _SETTINGS = {
     "spark.sql.ansi.enabled": "true",
     # Inferring constraints through the many joins takes longer than running them.
     "spark.sql.constraintPropagation.enabled": "false",
+    # Lists look small until they are unnested, and would all be merged into one task.
+    "spark.sql.adaptive.coalescePartitions.enabled": "false",
+    # By default, top-K falls back to sorting every candidate once a task has 128 sources.
+    "spark.sql.objectHashAggregate.sortBased.fallbackThreshold": "20000",
 }
 
 # Results travel as Arrow, so the version of pandas is no concern here.
