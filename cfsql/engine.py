@@ -20,10 +20,9 @@ from cfsql.resources import Resources
 Row = dict[str, Any]
 EVERY_NODE = {"first": 0, "last": 2**31 - 1}
 
-# Estimates are blind to unnest, so a batch joins in the order that its file gives.
-_OFF_IN_BATCHES = (
-    "join_order,build_side_probe_side,partial_aggregate_pushdown,compressed_materialization"
-)
+# Estimates are blind to unnest, so joins keep the order of their file: the right side is hashed.
+# With type_pushdown, a try_cast moves into the CSV reader and throws instead of giving null.
+_OPTIMIZERS_OFF = "join_order,build_side_probe_side,partial_aggregate_pushdown,type_pushdown"
 _VIEW = re.compile(r"^create or replace temp view (\w+)", re.MULTILINE)
 _TEMPORARY = """
 select format('drop {} if exists temp.main."{}"', kind, replace(name, '"', '""')) as statement
@@ -89,6 +88,7 @@ class DuckDBEngine:
                 "temp_directory": str(scratch / "spill"),
                 "autoinstall_known_extensions": False,
                 "python_enable_replacements": False,
+                "disabled_optimizers": _OPTIMIZERS_OFF,
             }
         )
         connection.execute("set enable_progress_bar = false")
@@ -175,7 +175,7 @@ class DuckDBEngine:
 
         settings = self.configured(
             threads=1 if count > 1 else self.resources.threads,  # a thread a batch
-            disabled_optimizers=_OFF_IN_BATCHES,
+            disabled_optimizers=f"{_OPTIMIZERS_OFF},compressed_materialization",
             # Aggregate in an array where it would have about as many cells as the batch has rows.
             perfect_ht_threshold=min(max(size.bit_length() + 1, 12), 22),
         )

@@ -28,7 +28,10 @@ def answered(
         raise DatabaseError(_READ_ONLY)
     manages_itself = any(statement.type == StatementType.TRANSACTION for statement in statements)
     try:
-        with engine.transaction(begin=not manages_itself):
+        with (
+            engine.configured(disabled_optimizers=""),
+            engine.transaction(begin=not manages_itself),
+        ):
             for statement in statements[:-1]:
                 connection.execute(statement)
             relation = connection.sql(statements[-1], params=parameters or None)

@@ -73,9 +73,8 @@ class Recommender:
             self._find_reached(name)
 
     def _find_reached(self, name: str) -> None:
-        side, nodes = self._found[name], self.sizes[name]["last_node"] + 1
+        side, nodes = self._found[name], self.sizes[name]["nodes"]
         settings = asdict(side.weighting) | {"side": name, "k": min(side.k, nodes), "nodes": nodes}
-        settings["base"] = self.sizes[name]["first_node"]
         self.engine.run("model/wanted", **settings)
         if self.is_stored(name, side):
             files = ["model/stored_neighbours"]
@@ -84,7 +83,7 @@ class Recommender:
             self._warn_of_cost(name, side.weighting.max_degree)
             self.engine.run("model/sources", **settings)
             files = ["model/cooccurrences", "model/similarities", "model/neighbours"]
-        shape = Shape(self._edges, self.sizes[name]["nodes"])
+        shape = Shape(self._edges, nodes)
         self._batched(f"Finding {name} neighbours", "cf.wanted", files, settings, shape)
 
     def _warn_of_cost(self, name: str, max_degree: int | None) -> None:
@@ -157,7 +156,7 @@ class Recommender:
     def _score(self, worker: Engine, name: str, side: Side, settings: Row) -> None:
         found_k = self._found[name].k
         worker.run(f"rank/{name}_terms", k=side.k, found_k=found_k, power=side.power, **settings)
-        nodes = self.sizes["item"]["last_node"] + 1
+        nodes = self.sizes["item"]["nodes"] + 1  # items are numbered from 1
         worker.run("rank/scores", novelty=side.novelty, nodes=nodes, **settings)
 
     def _share(self, worker: Engine, model: Model, settings: Row) -> None:

@@ -35,6 +35,5 @@ set variable shown_k = 80;
 set variable versus = null;
 
 -- One batch that holds every node.
-set variable base = 0;
 set variable first = 0;
 set variable last = 2147483647;

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from support import BIN, EXAMPLE_TEST, ROOT, SAMPLE, cli, frame
+from support import BIN, ROOT, SAMPLE, cli
 
 from cfsql.cli.commands import app
 
@@ -65,22 +65,23 @@ def test_the_shell_gives_the_lists_of_the_command(side):
     ]
 
 
-def test_the_shell_gives_the_metrics_of_the_command(example):
-    files = (
-        "split/test split/train graph/start graph/nodes graph/edges graph/sets evaluate/listed "
-        "rank/served model/reached model/wanted model/sources model/cooccurrences "
-        "model/similarities model/neighbours rank/loads rank/item_loads rank/item_terms "
-        "rank/scores rank/lists evaluate/runs evaluate/user_metrics evaluate/run_metrics "
-        "evaluate/estimates evaluate/evaluations"
-    )
-    example.load(frame(EXAMPLE_TEST), append=True)
+def test_the_shell_gives_the_metrics_of_the_command():
+    def reading(names):
+        return "".join(f".read sql/{name}.sql\n" for name in names.split())
+
+    cli("load", SAMPLE)
     script = (
-        ".read sql/shell.sql\n.read sql/split/pairs.sql\n.read sql/graph/start.sql\n"
-        "set variable nodes = 100;\nset variable fraction = 0.4;\n"
-        + "".join(f".read sql/{name}.sql\n" for name in files.split())
+        reading("shell split/pairs split/test split/train")
+        + reading("graph/start graph/nodes graph/edges graph/sets evaluate/listed")
+        + "set variable everyone = false;\n"
+        + "set variable nodes = (select max(node) + 1 from cf.nodes);\n"
+        + reading("rank/served model/reached model/wanted model/sources model/cooccurrences")
+        + reading("model/similarities model/neighbours rank/loads rank/item_loads rank/item_terms")
+        + reading("rank/scores rank/lists evaluate/runs evaluate/user_metrics evaluate/run_metrics")
+        + reading("evaluate/estimates evaluate/evaluations")
         + "select * from answer;"
     )
-    ours = cli("eval", "itemcf", "--fraction", 0.4, "--format", "csv").stdout
+    ours = cli("eval", "itemcf", "--format", "csv").stdout
     assert shell(script).replace("NULL", "").split() == ours.split()
 
 

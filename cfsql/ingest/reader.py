@@ -53,25 +53,23 @@ class Reader:
         """Fills cf.parsed and, with `titles`, adds to cf.new_titles."""
         self.engine.run("load/start")
         tally = Tally()
-        # Pushed into the reader, a try_cast throws instead of giving null.
-        with self.engine.configured(disabled_optimizers="type_pushdown"):
-            for file_no, source in enumerate(sources):
-                try:
-                    opened = Opener(self.engine, self.copy, content, reading).open(source)
-                    good = self._parse(opened, file_no, content, reading, tally)
-                    if titles and "title" in opened.positions:
-                        self.engine.run("load/new_titles", overrides=content is TITLES, **good)
-                except NothingToRead:
-                    if len(content.required) > 1:
-                        raise
-                except _UNREADABLE as error:
-                    if "No space" in str(error) or "temp" in str(error):
-                        raise
-                    label = source if isinstance(source, str | Path) else "The data"
-                    reason = str(error).splitlines()[0].replace(str(self.copy), str(label))
-                    raise DataError(f"Cannot read {label}; save it again. {reason}") from error
-                finally:
-                    self.copy.unlink(missing_ok=True)
+        for file_no, source in enumerate(sources):
+            try:
+                opened = Opener(self.engine, self.copy, content, reading).open(source)
+                good = self._parse(opened, file_no, content, reading, tally)
+                if titles and "title" in opened.positions:
+                    self.engine.run("load/new_titles", overrides=content is TITLES, **good)
+            except NothingToRead:
+                if len(content.required) > 1:
+                    raise
+            except _UNREADABLE as error:
+                if "No space" in str(error) or "temp" in str(error):
+                    raise
+                label = source if isinstance(source, str | Path) else "The data"
+                reason = str(error).splitlines()[0].replace(str(self.copy), str(label))
+                raise DataError(f"Cannot read {label}; save it again. {reason}") from error
+            finally:
+                self.copy.unlink(missing_ok=True)
         return tally
 
     def _parse(

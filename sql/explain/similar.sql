@@ -29,8 +29,8 @@ select
     nearest.similarity,
     count(*) as in_common,
     titles.title
-from nearest
-inner join meetings on nearest.neighbour = meetings.neighbour
+from meetings
+inner join nearest on meetings.neighbour = nearest.neighbour
 inner join cf.nodes as nodes on nearest.neighbour = nodes.node
 left join titles on nodes.id = titles.item_id and nodes.side = 'item'
 where nearest.rank <= $n

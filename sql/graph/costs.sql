@@ -4,8 +4,6 @@
 select
     side,
     count(*) as nodes,
-    min(node) as first_node,
-    max(node) as last_node,
     sum(cost) as edges,
     max(cost) as largest_degree,
     sum(case when cost > $max_degree then 0 else cost * cost end) as pairs_as_vias,

@@ -1,8 +1,9 @@
 -- What each source has in common with every other. Items meet through their users and users
 -- through their items; the node in the middle is the via.
 -- Input:  cf.sets, cf.sources, cf.wanted; the batch $first to $last; $similarity, $gamma,
---         $min_support, $max_degree, $base and $nodes (this side is $base to $nodes - 1)
--- Output: cooccurrences (node, neighbour, overlap), where overlap is the sum of the vias' weights
+--         $min_support, $max_degree, $nodes (at least as many as this side has)
+-- Output: cooccurrences (node, slot, overlap), where slot stands for the other node, as in
+--         cf.sources, and overlap is the sum of the vias' weights
 create or replace temp view cooccurrences as
 with links as (
     select
@@ -37,23 +38,15 @@ meetings as (
         weight,
         unnest(members) as member
     from weighted
-),
-
-counted as (
-    select
-        node,
-        -- The remainder changes nothing. It shows DuckDB the range, so that it counts in an array.
-        (member - cast($base as uinteger)) % cast($nodes - $base as uinteger) as slot,
-        case
-            when $gamma = 0 and $similarity not in ('iuf', 'bm25') then count(*) else sum(weight)
-        end as overlap
-    from meetings
-    group by node, slot
-    having $min_support <= 1 or count(*) >= $min_support
 )
 
 select
     node,
-    slot + cast($base as uinteger) as neighbour,
-    overlap
-from counted;
+    -- The remainder shows DuckDB the range, so that it counts dense data in an array.
+    member % cast($nodes as uinteger) as slot,
+    case
+        when $gamma = 0 and $similarity not in ('iuf', 'bm25') then count(*) else sum(weight)
+    end as overlap
+from meetings
+group by node, slot
+having $min_support <= 1 or count(*) >= $min_support;

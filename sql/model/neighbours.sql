@@ -1,5 +1,5 @@
 -- Keeps the K most similar of each source, best first.
--- Input:  similarities; $k, $normalize, $nodes (more than any node of this side)
+-- Input:  similarities; $k, $normalize, $nodes (at least as many as this side has)
 -- Output: rows of cf.neighbours (node, nearest), a list of (neighbour, similarity)
 -- Ties:   similarities that agree to 11 decimals go to the smaller id.
 insert into cf.neighbours

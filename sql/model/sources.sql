@@ -1,6 +1,6 @@
 -- What a similarity needs to know of each item (or user).
--- Input:  cf.sets; $side, $similarity, $alpha, $beta, $nodes (more than any node of this side)
--- Output: cf.sources (node, degree, population, grid, source_norm, neighbour_norm, scale)
+-- Input:  cf.sets; $side, $similarity, $alpha, $beta, $nodes (at least as many as this side has)
+-- Output: cf.sources (node, slot, degree, population, grid, source_norm, neighbour_norm, scale)
 create or replace table cf.sources as
 with population as (
     select
@@ -26,6 +26,8 @@ measured as (
 
 select
     node,
+    -- A side's nodes are consecutive, so no two share a slot. The visitor, node 0, has none.
+    cast(nullif(node, 0) % $nodes as integer) as slot,
     degree,
     population,
     -- At least twice any overlap of this source; "Exact sums" in README.md says why.

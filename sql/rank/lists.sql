@@ -17,20 +17,32 @@ bounds as (
     group by user_no
 ),
 
-ranked as (
+finalists as (
     select
         candidates.user_no,
-        cast(row_number() over (
-            partition by candidates.user_no
-            order by round(candidates.score, 11) desc, candidates.item_no asc
-        ) as integer) as rank,
-        candidates.item_no,
-        candidates.score,
-        false as fallback
+        list_sort(list({
+            'shortfall': -round(candidates.score, 11),
+            'item_no': candidates.item_no,
+            'score': candidates.score
+        })) as entries
     from candidates
     inner join bounds on candidates.user_no = bounds.user_no
     where candidates.score >= bounds.lowest
+    group by candidates.user_no
+),
+
+ranked as (
+    select
+        user_no,
+        entries,
+        unnest(generate_series(1, least(array_length(entries), $n))) as rank
+    from finalists
 )
 
-select * from ranked
-where rank <= $n;
+select
+    user_no,
+    cast(rank as integer) as rank,
+    entries[rank].item_no,
+    entries[rank].score,
+    false as fallback
+from ranked;
