@@ -31,18 +31,26 @@ finalists as (
     group by candidates.user_no
 ),
 
-ranked as (
+places as (
     select
         user_no,
         entries,
         unnest(generate_series(1, least(array_length(entries), $n))) as rank
     from finalists
+),
+
+ranked as (
+    select
+        user_no,
+        cast(rank as integer) as rank,
+        entries[rank] as entry
+    from places
 )
 
 select
     user_no,
-    cast(rank as integer) as rank,
-    entries[rank].item_no,
-    entries[rank].score,
+    rank,
+    entry.item_no,
+    entry.score,
     false as fallback
 from ranked;
