@@ -81,9 +81,13 @@ class DuckDBEngine:
 
     @classmethod
     def start(cls, resources: Resources, reporter: Reporter, scratch: Path) -> "DuckDBEngine":
+        # Told of two threads or fewer, DuckDB doubles a hash table until it overruns the limit.
+        # So it is told of three, with the surplus marked external, which it does not start.
+        surplus = max(3 - resources.threads, 0)
         connection = duckdb.connect(
             config={
-                "threads": resources.threads,
+                "threads": resources.threads + surplus,
+                "external_threads": 1 + surplus,
                 "memory_limit": f"{resources.memory}B",
                 "temp_directory": str(scratch / "spill"),
                 "autoinstall_known_extensions": False,
@@ -174,6 +178,7 @@ class DuckDBEngine:
                 idle.put(worker)
 
         settings = self.configured(
+            external_threads=1,
             threads=1 if count > 1 else self.resources.threads,  # a thread a batch
             disabled_optimizers=f"{_OPTIMIZERS_OFF},compressed_materialization",
             # Aggregate in an array where it would have about as many cells as the batch has rows.
@@ -201,7 +206,7 @@ class DuckDBEngine:
         try:
             yield
         finally:
-            self._configure(before)
+            self._configure(dict(reversed(before.items())))
 
     def _configure(self, settings: dict[str, object]) -> None:
         for name, value in settings.items():

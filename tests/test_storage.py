@@ -155,6 +155,15 @@ def test_ctrl_c_ends_with_130_and_cleans_up(example, large):
     assert dict(example.info().values)["user neighbours"] == "not fitted"
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("limit", ["110MB", "120MB", "130MB"])
+def test_a_hash_table_that_outgrows_the_limit_spills(threads, limit):
+    pairs = "select distinct (n // 150)::int, (n * 7919 % 60000)::int from range(3200000) t (n)"
+    with cfsql.connect(threads=threads, memory_limit=limit) as database:
+        database.load(frame(EXAMPLE))
+        assert database.sql(f"select count(*) from ({pairs})").iloc[0, 0] == 3_200_000
+
+
 def test_running_out_of_memory_or_disk_names_the_option(example, large):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
