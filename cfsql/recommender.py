@@ -8,7 +8,7 @@ from cfsql.report import counted
 from cfsql.settings import Model, Side
 
 OTHER = {"item": "user", "user": "item"}
-_COSTLY_PAIRS = 2 * 10**9  # about half a minute on two cores
+_COSTLY_PAIRS = 2 * 10**9  # a minute or two on two cores
 _LEADERS = 200  # damping reorders this many candidates, through at most this many neighbours
 
 
