@@ -1,12 +1,16 @@
 """Spark gives what DuckDB gives. `make spark` installs what these tests need."""
 
 import os
+import socket
+import subprocess
+import sys
+import time
 from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import EXAMPLE, EXAMPLE_TEST, SAMPLE, cli, write_pairs
+from support import BIN, EXAMPLE, EXAMPLE_TEST, SAMPLE, cli, write_pairs
 
 import cfsql
 
@@ -21,6 +25,40 @@ WEIGHTED = {"alpha": 0.7, "beta": 0.3, "gamma": 0.4, "shrink": 1, "power": 1.5, 
 def spark():
     with cfsql.connect(engine="spark", master="local[2]", memory_limit="3GB") as database:
         yield database
+
+
+@pytest.fixture
+def connect_url():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = probe.getsockname()
+    settings = {
+        "connect.grpc.binding.address": address[0],
+        "connect.grpc.binding.port": address[1],
+        "sql.shuffle.partitions": 2,
+        "ui.enabled": "false",
+    }
+    server = subprocess.Popen(
+        [
+            BIN / "spark-submit",
+            *("--class", "org.apache.spark.sql.connect.service.SparkConnectServer"),
+            *("--master", "local[2]"),
+            *(f"--conf=spark.{name}={value}" for name, value in settings.items()),
+        ],
+        env=os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": address[0]},
+    )
+    try:
+        while server.poll() is None and not is_listening(address):
+            time.sleep(0.5)
+        assert server.poll() is None
+        yield "sc://{}:{}".format(*address)
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def is_listening(address):
+    with socket.socket() as client:
+        return client.connect_ex(address) == 0
 
 
 def assert_same(spark, path, *calls):
@@ -74,6 +112,27 @@ def test_spark_writes_the_output_and_refuses_broken_rows(spark):
     Path("broken.csv").write_text("user,item,rating\n1,2,3\n1,2,3,4\n")
     with pytest.raises(cfsql.DataError, match="1,2,3,4"):
         spark.load("broken.csv")
+
+
+@needs_spark
+def test_spark_connect_with_several_files_and_titles(connect_url):
+    write_pairs("first.csv", EXAMPLE[:6])
+    write_pairs("second.csv", EXAMPLE[6:])
+    Path("titles.csv").write_text("item,title\n40,Forty\n50,Fifty\n")
+    # In a process of its own, since pyspark cannot hold both kinds of session.
+    script = """if True:
+        import sys, cfsql
+        with cfsql.connect(engine=sys.argv[1], master=sys.argv[2] or None) as db:
+            db.load(["first.csv", "second.csv"], titles="titles.csv")
+            lists = db.recommend("blend", all=True, exclude=[60], fallback="popular")
+            print(lists.round(9).to_csv())
+    """
+    on_spark, on_duckdb = (
+        subprocess.check_output([sys.executable, "-c", script, *engine], text=True)
+        for engine in (("spark", connect_url), ("duckdb", ""))
+    )
+    assert "Forty" in on_duckdb
+    assert on_spark == on_duckdb
 
 
 def test_without_java_or_the_extra_the_error_says_what_to_install():

@@ -25,6 +25,11 @@ class SparkEngine:
         self._frames[name] = frame.localCheckpoint() if compute else frame
         self._frames[name].createOrReplaceTempView(name)
 
+    def kept(self, name: str, alias: str) -> DataFrame:
+        """A table that is about to be replaced. Spark Connect looks a name up at every use."""
+        self.put(alias, self.session.table(name))
+        return self.session.table(alias)
+
     def run(self, name: str, /, **parameters: object) -> None:
         self.rows(name, **parameters)
 

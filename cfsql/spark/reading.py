@@ -40,7 +40,7 @@ def read(
     ):
         raise UsageError(f"Spark reads UTF-8 CSV with ISO or Unix times, and Parquet. {_CONVERT}")
     frames = []
-    for source in sources:
+    for file_no, source in enumerate(sources):
         if not isinstance(source, str | PathLike):
             raise UsageError("Spark reads files, not DataFrames. Give a path or a URL.")
         engine.put("cells", _cells(engine, location(source), content, reading))
@@ -57,7 +57,7 @@ def read(
             f"{source}: read {counted(counts['size'], 'row')}, skipped {skipped:,}."
         )
         engine.run("load/whole_ids", **counts)
-        frames.append(engine.session.table("whole_ids"))
+        frames.append(engine.kept("whole_ids", f"file_{file_no}"))
     engine.put("whole_ids", reduce(DataFrame.union, frames))
     engine.run("load/incoming")
 

@@ -94,7 +94,7 @@ class SparkWorkspace(Workspace):
         if load.append or load.min_rating is not None or not load.sources:
             raise UsageError("On Spark, load takes all the ratings at once, without --min-rating.")
         read(self.spark, load.sources, RATINGS, load.reading)
-        ratings = self.session.table("cf_incoming")
+        ratings = self.spark.kept("cf_incoming", "new_ratings")
         if load.titles is not None:
             read(self.spark, [load.titles], TITLES, load.reading.for_companion())
         self.spark.put("ratings", ratings)
