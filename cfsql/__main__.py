@@ -23,6 +23,7 @@ def main() -> None:
     # Every file is closed by now, and taking the interpreter apart would only add to the wait.
     with suppress(OSError):
         sys.stdout.flush()
+    scratch.remove_all()
     os._exit(status[0] if status else 1)
 
 

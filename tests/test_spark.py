@@ -135,6 +135,17 @@ def test_spark_connect_with_several_files_and_titles(connect_url):
     assert on_spark == on_duckdb
 
 
+@needs_spark
+def test_a_connect_url_that_nothing_answers_is_an_error():
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        url = "sc://{}:{}".format(*silent.getsockname())
+        call = ("eval", "--engine", "spark", "--data", write_pairs("train.csv", EXAMPLE))
+        message = cli(*call, "--master", url, "--temp-dir", ".", status=1).stderr
+    assert "Check the URL" in " ".join(message.split())
+    assert not list(Path().glob("cfsql-*"))
+
+
 def test_without_java_or_the_extra_the_error_says_what_to_install():
     call = ("eval", "--engine", "spark", "--data", write_pairs("train.csv", EXAMPLE))
     message = cli(*call, status=1, env=os.environ | {"JAVA_HOME": str(Path.cwd())}).stderr

@@ -67,12 +67,14 @@ class SparkEngine:
 
 
 @contextmanager
-def explaining(doing: str) -> Iterator[None]:
+def explaining(doing: str, remedy: str = "") -> Iterator[None]:
     """Turns a failure of Spark, with its page of Java frames, into one line."""
     try:
         yield
     except Exception as error:
         if not isinstance(error, PySparkException) and "py4j" not in type(error).__module__:
             raise
-        reason = " ".join(str(error).strip().splitlines()[:2])[:400]
-        raise DatabaseError(f"Spark failed at {doing}: {reason}") from error
+        reason = " ".join(line.strip() for line in str(error).strip().splitlines()[:2])[:400]
+        raise DatabaseError(
+            f"Spark failed at {doing}: {reason.rstrip('.')}. {remedy}".strip()
+        ) from error

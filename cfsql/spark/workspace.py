@@ -37,6 +37,7 @@ _SETTINGS = {
 
 # Results travel as Arrow, so the version of pandas is no concern here.
 warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+warnings.filterwarnings("ignore", r"\[RETRIES_EXCEEDED")  # an error follows
 
 
 class SparkWorkspace(Workspace):
@@ -46,7 +47,7 @@ class SparkWorkspace(Workspace):
         super().__init__(None, resources, reporter, temp_dir)
         self._is_loaded = False
         self._owns_session = SparkSession.getActiveSession() is None
-        with explaining(f"--master {master}"):
+        with explaining(f"--master {master}", "Check the URL, and that Spark runs there."):
             self.session = self._start(master, resources)
         self.engine = self.spark = SparkEngine(self.session, reporter)
         with self.command("load", create=True):
@@ -55,7 +56,7 @@ class SparkWorkspace(Workspace):
     def _start(self, master: str, resources: Resources) -> SparkSession:
         builder = SparkSession.builder
         if master.startswith("sc://"):
-            session = builder.remote(master).create()
+            session = _connected(master)
         else:
             builder = builder.master(master).appName("cfsql").config("spark.log.level", "OFF")
             builder = builder.config("spark.ui.showConsoleProgress", "false")
@@ -138,6 +139,18 @@ class SparkWorkspace(Workspace):
         else:
             answer.write.json(target, ignoreNullFields=False)
         return cast(Result, None)
+
+
+def _connected(url: str) -> SparkSession:
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+
+    session = SparkSession.builder.remote(url).create()
+    # The usual retries would wait ten minutes, in silence, on a mistyped URL.
+    usual = session.client.get_retry_policies()
+    session.client.set_retry_policies([DefaultPolicy(max_retries=3)])
+    session.conf.get("spark.app.name")
+    session.client.set_retry_policies(usual)
+    return session
 
 
 def _inert(answer: DataFrame) -> DataFrame:
