@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint spark bench
+.PHONY: demo test test-slow spark lint bench
 
 demo: .venv/.with-plot
 	$(BIN)/cfsql load data/rating.dat --catalogue data/catalogue.csv --db demo.duckdb
@@ -9,16 +10,20 @@ demo: .venv/.with-plot
 	$(BIN)/cfsql eval --k 80 --n 10 --db demo.duckdb
 
 test: .venv/.with-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow and not spark" $(ARGS)
+
+test-slow: .venv/.with-dev
+	$(PYTEST) -m "slow and not spark" $(ARGS)
+
+# Adds pyspark, and runs the tests that need it. They also need Java.
+spark: .venv/.with-dev .venv/.with-spark
+	$(PYTEST) -m spark $(ARGS)
 
 lint: .venv/.with-dev .venv/.with-spark
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/sqlfluff lint --processes 0 sql
-
-# Adds pyspark, so that `make test` runs the Spark tests too. They need Java 17.
-spark: .venv/.with-spark
 
 bench: .venv/.with-bench
 	$(BIN)/python -m compileall -q cfsql

@@ -10,7 +10,7 @@ from copy import copy
 from importlib import import_module
 from typing import NoReturn
 
-from cfsql import scratch
+from cfsql.engine import scratch
 
 
 def main() -> None:
@@ -52,7 +52,7 @@ def run(arguments: list[str]) -> int:
     """Runs one command, and returns its exit status."""
     from cfsql.cli.commands import app
     from cfsql.errors import CfsqlError
-    from cfsql.terminal import print_error
+    from cfsql.output.terminal import print_error
 
     # Typer builds every command before it runs one, which is slow with this many options.
     called = copy(app)

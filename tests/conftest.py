@@ -1,5 +1,9 @@
+import os
+from importlib.util import find_spec
+
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+from postgres_support import Cluster
 from support import EXAMPLE, SAMPLE, SAMPLE_TITLES, Recorder, clustered, frame
 
 import cfsql
@@ -14,6 +18,28 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+collect_ignore_glob = [] if find_spec("pyspark") else ["test_spark*.py"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every server and browser, so there a skipped test is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CFSQL_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgres_cluster():
+    with Cluster.started() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def postgres(postgres_cluster):
+    """The URL of a new, empty database."""
+    return postgres_cluster.new_database()
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import strategies as st
 from reference_log import Event
 
-from cfsql.report import Reporter
+from cfsql.engine.reporter import Reporter
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent

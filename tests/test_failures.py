@@ -15,7 +15,7 @@ from support import BIN, EXAMPLE, frame, stored
 
 import cfsql
 from cfsql import DatabaseError
-from cfsql.backends import connection, failures
+from cfsql.engine import connection, failures
 
 
 @contextmanager

@@ -169,7 +169,7 @@ def test_rounds_of_staged_neighbours_change_no_list(monkeypatch):
         db.load(frame(clustered()))
         whole = db.recommend("itemcf", all=True, k=5)
         assert "runtime/among" not in recorder.files
-        monkeypatch.setattr("cfsql.backends.resources.Resources.entries_in_memory", 100)
+        monkeypatch.setattr("cfsql.engine.resources.Resources.entries_in_memory", 100)
         assert db.recommend("itemcf", all=True, k=5).equals(whole)
         assert "runtime/among" in recorder.files
 

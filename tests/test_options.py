@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import ROOT, cli
 
 from cfsql import UsageError
-from cfsql.backends import sqlfiles
+from cfsql.engine import sqlfiles
 from cfsql.models.settings import PARTS, Model, Part
 
 SOME = {
@@ -84,8 +84,8 @@ def test_a_new_similarity_is_one_file(tmp_path):
     dice = "create macro divisor(x, y, overlap) as (x + y) / 2;"
     (folder / "measures/dice.sql").write_text(dice)
     script = """if True:
-        import pathlib, pandas, cfsql.backends.sqlfiles
-        cfsql.backends.sqlfiles.SQL_FOLDER = pathlib.Path("sql")
+        import pathlib, pandas, cfsql.engine.sqlfiles
+        cfsql.engine.sqlfiles.SQL_FOLDER = pathlib.Path("sql")
         db = cfsql.connect()
         db.load(pandas.DataFrame({"user": [1, 1, 2, 3], "item": ["a", "b", "a", "a"]}))
         print(db.similar(item="a", similarity="dice").similarity[0])

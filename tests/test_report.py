@@ -1,7 +1,6 @@
 """eval --report, as text and in a real browser."""
 
 import html
-import os
 import re
 import shlex
 import shutil
@@ -102,8 +101,7 @@ def test_it_must_be_named_html(example):
 def browser():
     program = shutil.which("chromium") or shutil.which("google-chrome")
     if not program:
-        missing = pytest.fail if os.environ.get("CFSQL_REQUIRE_BROWSER") else pytest.skip
-        missing("neither chromium nor google-chrome is on the PATH")
+        pytest.skip("neither chromium nor google-chrome is on the PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

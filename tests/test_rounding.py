@@ -11,11 +11,11 @@ import pytest
 from support import clustered, frame, shop_log, tag_frame
 
 import cfsql
-from cfsql.backends import plan, sqlfiles
-from cfsql.backends.plan import Relation, given
+from cfsql.engine import plan, sqlfiles
+from cfsql.engine.plan import Relation, given
 from cfsql.models.rules import Rules
 from cfsql.models.settings import Model
-from cfsql.tasks.serve import Server, Whom
+from cfsql.tasks.recommend import Server, Whom
 
 BARE = {"on_grid": "coalesce(", "exact_sum": "sum(", "significant": "("}
 CALL = re.compile(rf"\b({'|'.join(BARE)})\(")

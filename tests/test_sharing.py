@@ -16,7 +16,7 @@ from support import EXAMPLE, ROOT, Recorder, cli, frame, stored
 
 import cfsql
 from cfsql import DatabaseError, UsageError
-from cfsql.output import replacing
+from cfsql.output.files import replacing
 from cfsql.store import locks
 
 NAME = "cfsql.duckdb"

@@ -90,7 +90,7 @@ def test_importing_changes_no_setting_and_an_old_spark_is_refused_before_it_star
             loggers = logging.root.manager.loggerDict.values()
             return list(warnings.filters), [one for one in loggers if getattr(one, "disabled", 0)]
         before = state()
-        import cfsql.backends.spark.workspace
+        import cfsql.workspace.spark
         assert state() == before
         pyspark.__version__ = "3.4.4"
         try:

@@ -10,7 +10,7 @@ from support import frame, records, shop_log
 from cfsql import DataError
 from cfsql.models.rules import Rules
 from cfsql.models.settings import Model
-from cfsql.tasks.serve import Server, Whom
+from cfsql.tasks.recommend import Server, Whom
 from cfsql.tasks.splits import Split, hold_out
 
 CUT = 1_700_000_000 + 30 * 43_200

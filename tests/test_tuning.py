@@ -11,7 +11,7 @@ from support import Recorder, cli, clustered, frame, write_pairs
 
 import cfsql
 from cfsql import DataError
-from cfsql.backends.plan import count
+from cfsql.engine.plan import count
 from cfsql.models.settings import Model
 from cfsql.tasks.tune import space, validation
 from cfsql.tasks.tune.trials import METRICS, Trials
@@ -186,7 +186,7 @@ def test_validation_that_the_data_cannot_give_names_the_cause(shop):
 def test_readers_are_served_meanwhile_and_an_interrupt_keeps_the_stored_model():
     class Interrupter(Recorder):
         def sql(self, name, *_):
-            if name == "tune/standing":
+            if name == "tasks/tune/standing":
                 assert "tuned" in cli("info", "--format", "csv").stdout
                 raise KeyboardInterrupt
 

@@ -13,7 +13,7 @@ import typer
 from typer.core import TyperCommand
 
 from cfsql.options import Option, Options, flag, option
-from cfsql.terminal import TerminalReporter
+from cfsql.output.terminal import TerminalReporter
 
 Group = Mapping[str, Option]
 Function = TypeVar("Function", bound=Callable[..., None])

@@ -11,14 +11,15 @@ from typing import Any
 import typer
 
 from cfsql.api import Database, connect
-from cfsql.backends.failures import explained, is_closed_pipe
-from cfsql.backends.resources import Machine
 from cfsql.cli.options import Cluster, Loading, Session, pick
+from cfsql.engine.answer import Answer
+from cfsql.engine.failures import explained, is_closed_pipe
+from cfsql.engine.resources import Machine
 from cfsql.errors import UsageError, check_choice
 from cfsql.ingest.options import Reading
 from cfsql.options import flag
-from cfsql.output import Answer, OutputFile, streaming
-from cfsql.terminal import TerminalReporter
+from cfsql.output.files import OutputFile, streaming, write
+from cfsql.output.terminal import TerminalReporter
 
 Show = Callable[[Answer], None]
 
@@ -67,7 +68,7 @@ def _sink(options: dict[str, Any]) -> Show | None:
 
 def _print(format: str, temp_dir: Path | None, answer: Answer) -> None:
     with streaming(sys.stdout.buffer, temp_dir) as path:
-        answer.copy_to(path, format)
+        write(answer, path, format)
 
 
 def _ignore(answer: Answer) -> None:

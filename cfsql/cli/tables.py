@@ -12,9 +12,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from cfsql.backends.base import Row
-from cfsql.output import Answer
-from cfsql.terminal import inert
+from cfsql.engine.answer import Answer
+from cfsql.engine.base import Row
+from cfsql.output.terminal import inert
 
 _PER_USER = ("user_recall", "ndcg", "map", "mrr", "hit_rate")
 _INTERVALS = "± gives a 95% interval; differences are paired by user."

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import duckdb
 
-from cfsql.backends.duckdb import DuckDBEngine
+from cfsql.engine.duckdb import DuckDBEngine
+from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.reader import Reader
 from cfsql.ingest.records import Batch
 from cfsql.ingest.tally import Tally
-from cfsql.report import counted
 from cfsql.store.tables import Store
 
 _WORDS = {"BIGINT": "number", "DOUBLE": "number", "VARCHAR": "text", "VARCHAR[]": "list"}
@@ -57,7 +57,7 @@ class Catalogue:
                 f"{others[0].label} has other columns than {batch.label}. "
                 "Load them one by one, the later ones with --append."
             )
-        engine.run("io/load/merge/item_rows", rows=tally.table)
+        engine.run("ingest/merge/item_rows", rows=tally.table)
         names = _names(batch)
         cells = [
             f"{f'record[{at}]' if at in batch.typed else f'tidy(record[{at}])'} as c{at}"
@@ -167,7 +167,7 @@ def _columns(engine: DuckDBEngine, batch: Batch, names: dict[int, str]) -> list[
     if texts := [f"c{at}" for at in names if at not in batch.typed]:
         # Between commas, "3,17" is more likely two tags than a price.
         decimal_comma = bool(layout and layout.dialect.delimiter != ",")
-        rows = engine.rows("io/load/merge/column_types", texts=texts, decimal_comma=decimal_comma)
+        rows = engine.rows("ingest/merge/column_types", texts=texts, decimal_comma=decimal_comma)
         found = {row["name"]: row for row in rows}
     columns = []
     for at, name in names.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cfsql.backends.duckdb import DuckDBEngine, Row
+from cfsql.engine.duckdb import DuckDBEngine, Row
 from cfsql.errors import DataError
 from cfsql.ingest.options import MAX_ID_LENGTH
 from cfsql.ingest.records import Batch
@@ -39,7 +39,7 @@ def first_broken(engine: DuckDBEngine, batch: Batch, faults: Sequence[Row]) -> D
     """`faults` are the rows of read/faults.sql, in the order of the input."""
     first = next(row for row in faults if row["fault"] in BROKEN)
     start = next(row for row in faults if row["file_no"] == first["file_no"])
-    cells = engine.rows("io/load/read/culprit", rows_before=first["first_row"])[0]
+    cells = engine.rows("ingest/read/culprit", rows_before=first["first_row"])[0]
     shown = {name: repr(str(value)[:60]) for name, value in cells.items()}
     problem = BROKEN[first["fault"]].format_map(shown | {"problem": cells["problem"]})
     part = batch.parts[first["file_no"]]

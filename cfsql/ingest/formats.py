@@ -12,7 +12,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal
 
-from cfsql.backends.duckdb import DuckDBEngine
+from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DataError
 from cfsql.ingest import guesses, layout, lists, matrices, sources, text
 from cfsql.ingest.dialect import Dialect, Record, pattern_of

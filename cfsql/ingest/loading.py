@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cfsql.backends.duckdb import DuckDBEngine
+from cfsql.engine.duckdb import DuckDBEngine
+from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.catalogue import Catalogue
 from cfsql.ingest.options import Reading
@@ -11,7 +12,6 @@ from cfsql.ingest.reader import Reader
 from cfsql.ingest.roles import CATALOGUE, DETAILS, RATINGS, TITLES, Content
 from cfsql.ingest.sources import Source, files_of
 from cfsql.ingest.tally import Tally
-from cfsql.report import counted
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
 
@@ -72,7 +72,7 @@ class Load:
                 "Name it with --columns rating=NAME."
             )
         _keep_titles(reader, tally, incoming, "none" if self.append else "usual")
-        engine.run("io/load/merge/incoming", events_read=tally.table)
+        engine.run("ingest/merge/incoming", events_read=tally.table)
         self._judge(engine, "incoming")
         incoming.rows, incoming.skipped = tally.rows, tally.rows - tally.good
         incoming.merged = engine.value("select count(*) from superseded")
@@ -86,7 +86,7 @@ class Load:
                 "the latest counts in ratings, and events has them all."
             )
         if self.min_rating is not None:
-            incoming.filtered = engine.rows("io/load/merge/filtered")[0]["filtered"]
+            incoming.filtered = engine.rows("ingest/merge/filtered")[0]["filtered"]
         if incoming.filtered:
             left_out = counted(incoming.filtered, "rating")
             incoming.notes.append(f"Left out {left_out} under --min-rating.")
@@ -102,8 +102,8 @@ class Load:
         return tally
 
     def _judge(self, engine: DuckDBEngine, log: str) -> None:
-        engine.run("io/load/merge/superseded", log=log)
-        engine.run("io/load/merge/judged", log=log, min_rating=self.min_rating)
+        engine.run("ingest/merge/superseded", log=log)
+        engine.run("ingest/merge/judged", log=log, min_rating=self.min_rating)
 
     def write(self, incoming: Incoming, store: Store) -> dict[str, int]:
         """One transaction. Returns the counts, which it also reports in words."""
@@ -118,10 +118,10 @@ class Load:
             if incoming.catalogue:
                 incoming.catalogue.write(store, self.append)
             for table, overrides in incoming.titles:
-                engine.run("io/load/write/items", titles=table, overrides=overrides)
+                engine.run("ingest/write/items", titles=table, overrides=overrides)
             given = [one for one in (*self.sources, self.titles, self.catalogue) if one is not None]
             store.remember_inputs(files_of(given), replacing)
-            totals = engine.rows("io/load/write/totals")[0]
+            totals = engine.rows("ingest/write/totals")[0]
             if self.sources and not totals["ratings"]:
                 raise DataError(f"--min-rating {self.min_rating:g} leaves no ratings. Lower it.")
             notes += _odd_ids(totals.pop("odd_user"), totals.pop("odd_item"))
@@ -142,24 +142,24 @@ class Load:
         engine, replacing, notes = store.engine, not self.append, []
         before = store.count("ratings")
         if self.append:
-            engine.run("io/load/merge/retained")
-            engine.run("io/load/merge/appended")
+            engine.run("ingest/merge/retained")
+            engine.run("ingest/merge/appended")
             self._judge(engine, "appended")
-            engine.run("io/load/write/outdated_details")
+            engine.run("ingest/write/outdated_details")
         if before:
             if replacing:
-                engine.run("io/load/write/absent_ratings")
-            engine.run("io/load/write/changed_ratings")
+                engine.run("ingest/write/absent_ratings")
+            engine.run("ingest/write/changed_ratings")
         removed = before - store.count("ratings")
-        engine.run("io/load/write/new_ratings", any_stored=bool(before))
+        engine.run("ingest/write/new_ratings", any_stored=bool(before))
         if incoming.has_details or self.append:
-            engine.run("io/load/write/new_details", min_rating=self.min_rating)
+            engine.run("ingest/write/new_details", min_rating=self.min_rating)
         if self.append and removed:
             notes.append(f"Removed {counted(removed, 'stored rating')} now under --min-rating.")
         if replacing and before:
             notes.append("Your own columns of ratings keep their values for the pairs that remain.")
         if self.min_rating is not None and (
-            lost := engine.rows("io/load/write/lost_users")[0]["users"]
+            lost := engine.rows("ingest/write/lost_users")[0]["users"]
         ):
             notes.append(f"--min-rating left {counted(lost, 'user')} without any rating.")
         if self.append:
@@ -169,7 +169,7 @@ class Load:
 
 def _keep_titles(reader: Reader, tally: Tally, incoming: Incoming, overrides: str) -> None:
     if any("title" in batch.positions for batch in tally.batches):
-        reader.engine.run("io/load/merge/new_titles", rows=tally.table)
+        reader.engine.run("ingest/merge/new_titles", rows=tally.table)
         incoming.titles.append((reader.keep("new_titles", "titles"), overrides))
 
 
@@ -185,7 +185,7 @@ def _odd_ids(user: str | None, item: str | None) -> list[str]:
 def _unrated(engine: DuckDBEngine, listed: dict[str, str]) -> list[str]:
     notes = []
     for noun, table in listed.items():
-        found = engine.rows("io/load/write/unrated", listed_items=table)[0]
+        found = engine.rows("ingest/write/unrated", listed_items=table)[0]
         if found["unrated"] == found["size"] > 0:
             notes.append(
                 f"Warning: no {noun} matches a rated item. Their ids are like "

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import duckdb
 
-from cfsql.backends.duckdb import DuckDBEngine, Row
+from cfsql.engine.duckdb import DuckDBEngine, Row
+from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest import roles
 from cfsql.ingest.faults import BROKEN, first_broken
@@ -14,7 +15,6 @@ from cfsql.ingest.formats import Inspector, Part
 from cfsql.ingest.options import MAX_ID_LENGTH
 from cfsql.ingest.records import Batch, Opener
 from cfsql.ingest.spelling import spelling
-from cfsql.report import counted
 
 # The column of cf.parsed that each role fills.
 COLUMNS = {
@@ -99,7 +99,7 @@ class Parser:
         headers = {role: batch.names[at - 1] for role, at in batch.positions.items()}
         has_header = batch.parts[0].kind == "delimited"
         self.engine.run(
-            "io/load/read/parsed",
+            "ingest/read/parsed",
             strict=content.strict,
             kept=self._kept(batch),
             user_header=headers.get("user") if has_header else None,
@@ -117,7 +117,7 @@ class Parser:
         return [COLUMNS[role][0] for role in batch.positions] + record
 
     def _rows(self, name: str, **parameters: object) -> list[Row]:
-        return self.engine.rows(f"io/load/read/{name}", rows="parsed", **parameters)
+        return self.engine.rows(f"ingest/read/{name}", rows="parsed", **parameters)
 
     def _mended(self, batch: Batch, faults: list[Row]) -> list[Row]:
         good = [row for row in faults if row["fault"] is None]
@@ -134,7 +134,7 @@ class Parser:
         if not (nobody or unguard or any(floats.values())):
             return faults
         self.engine.run(
-            "io/load/read/mended",
+            "ingest/read/mended",
             rows="parsed",
             kept=self._kept(batch),
             no_user=nobody.get("user"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 
-from cfsql.backends.duckdb import DuckDBEngine
+from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DataError
 from cfsql.ingest.formats import Inspector, NothingToRead, Part
 from cfsql.ingest.options import Reading
@@ -44,7 +44,7 @@ class Reader:
         tally = self.read(sources, content.needing(needs), reading)
         extra = [role for role in ("rank", "score") if role in content.optional]
         kept = [*EVENT_COLUMNS, "position", *extra]
-        self.engine.run("io/load/read/good_rows", rows=tally.table, kept=kept)
+        self.engine.run("ingest/read/good_rows", rows=tally.table, kept=kept)
         for note in tally.skipped_notes():
             self.engine.reporter.note(f"In {label_of(sources[0])}: {note}")
         while len(self._kept) > earlier:  # they would hold every row a second time
@@ -61,7 +61,7 @@ class Reader:
         """Reads every row, good or not, into the view that the tally names."""
         tally = Tally(f"rows_{next(self._numbers)}", keeps_guests)
         self.engine.connection.execute("set timezone = 'UTC'")
-        self.engine.run("io/load/read/macros")
+        self.engine.run("ingest/read/macros")
         queries = []
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         try:

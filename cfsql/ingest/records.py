@@ -64,7 +64,7 @@ class Opener:
         return sorted(set(batch.positions.values()))
 
     def _run(self, name: str, **parameters: object) -> None:
-        self.inspector.engine.run(f"io/load/read/{name}", max_line=MAX_LINE_BYTES, **parameters)
+        self.inspector.engine.run(f"ingest/read/{name}", max_line=MAX_LINE_BYTES, **parameters)
 
     def _text(self, parts: Sequence[Part], layout: Layout, hasty: bool) -> Batch:
         dialect, is_table = layout.dialect, parts[0].kind == "delimited"
@@ -169,7 +169,7 @@ class Opener:
         lines_before = [0, *accumulate(part.copy.lines for part in parts if part.copy)]
         objects = "array_objects" if parts[0].kind == "json array" else "line_objects"
         self._run(objects, paths=_paths(parts), lines_before=lines_before)
-        keys = self.inspector.engine.rows("io/load/read/json_keys", most=MAX_COLUMNS + 1)
+        keys = self.inspector.engine.rows("ingest/read/json_keys", most=MAX_COLUMNS + 1)
         names = [row["name"] for row in keys]
         if not names:
             raise DataError(

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import duckdb
 
-from cfsql.backends.duckdb import DuckDBEngine, Row
+from cfsql.engine.duckdb import DuckDBEngine, Row
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest.records import Batch
 
@@ -23,10 +23,10 @@ def spelling(engine: DuckDBEngine, batch: Batch, time_format: str | None) -> Row
     """The parameters of read/parsed.sql that depend on the values in `cells`."""
     seen: Row = defaultdict(bool)
     if batch.positions.keys() & {"time", "rating", "quantity", "score"}:
-        seen = engine.rows("io/load/read/spellings", most=_SAMPLE)[0]
+        seen = engine.rows("ingest/read/spellings", most=_SAMPLE)[0]
     undecided = seen["day_and_month"] and not (seen["day_first"] or seen["month_first"])
     if not time_format and (undecided or seen["compact"] or seen["day_numbers"]):
-        seen = engine.rows("io/load/read/spellings", most=_ALL)[0]
+        seen = engine.rows("ingest/read/spellings", most=_ALL)[0]
     unit, origin = _UNITS.get(time_format or "", (None, 0))
     if time_format and not unit:
         formats, numeric = [_checked(engine, time_format)], False

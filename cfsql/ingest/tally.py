@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cfsql.backends.duckdb import Row
+from cfsql.engine.duckdb import Row
+from cfsql.engine.reporter import counted
 from cfsql.ingest import roles
 from cfsql.ingest.faults import BROKEN
 from cfsql.ingest.records import Batch
-from cfsql.report import counted
 
 _SKIPPED = {
     "empty": "empty",

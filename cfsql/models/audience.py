@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from cfsql.backends.plan import Batches, Relation, Text, among, count, step
+from cfsql.engine.plan import Batches, Relation, Text, among, count, step
 from cfsql.models.graph import Graph, Log, People
 from cfsql.models.settings import Part
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cfsql.backends.plan import Batches, Relation, Text, batch, column, count, given, step, union
+from cfsql.engine.plan import Batches, Relation, Text, batch, column, count, given, step, union
 from cfsql.errors import DataError
 from cfsql.models.settings import Model, Part
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cfsql.backends.base import Backend
-from cfsql.backends.plan import Batches, Relation, Text, among, batch, contenders, count, step
+from cfsql.engine.base import Backend
+from cfsql.engine.plan import Batches, Relation, Text, among, batch, contenders, count, step
+from cfsql.engine.reporter import counted
 from cfsql.models.audience import Audience
 from cfsql.models.graph import Graph, links, ordered, packed
 from cfsql.models.settings import Part
-from cfsql.report import counted
 
 _COSTLY_PAIRS = 2 * 10**9  # a minute or two on two cores
 

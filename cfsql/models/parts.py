@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from cfsql.backends.plan import Relation, Text, among, batch, count, staged, step, union
+from cfsql.engine.plan import Relation, Text, among, batch, count, staged, step, union
 from cfsql.models.audience import Audience
 from cfsql.models.graph import Graph, links, packed
 from cfsql.models.neighbours import Finder

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
-from cfsql.backends.plan import Batches, Relation, Text, among, batch, count, step, union
+from cfsql.engine.plan import Batches, Relation, Text, among, batch, count, step, union
 from cfsql.models.parts import Voters, Voting, flat_costs
 from cfsql.models.rules import top
 from cfsql.models.settings import Part

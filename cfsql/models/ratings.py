@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from cfsql.backends.plan import Batches, Relation, Text, batch, contenders, count, step, union
+from cfsql.engine.plan import Batches, Relation, Text, batch, contenders, count, step, union
 from cfsql.errors import UsageError, check_choice
 from cfsql.models.graph import Log, numbers, ordered, packed
 from cfsql.models.neighbours import Kernel

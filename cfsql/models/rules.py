@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cfsql.backends.plan import Relation, among, batch, contenders, outside, step
+from cfsql.engine.plan import Relation, among, batch, contenders, outside, step
 from cfsql.options import MAX_LENGTH, Options, numbers_by_name, option
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cfsql.backends import sqlfiles
+from cfsql.engine import sqlfiles
 from cfsql.errors import UsageError, check_choice, check_range
 from cfsql.options import (
     MAX_LENGTH,

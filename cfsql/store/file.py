@@ -10,8 +10,8 @@ from pathlib import Path
 
 import duckdb
 
-from cfsql.backends.duckdb import DuckDBEngine
-from cfsql.backends.failures import is_disk_full, unquoted
+from cfsql.engine.duckdb import DuckDBEngine
+from cfsql.engine.failures import is_disk_full, unquoted
 from cfsql.errors import DatabaseError
 from cfsql.store.locks import Busy, Holders, in_turn
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cfsql.backends.base import Row
-from cfsql.backends.plan import Relation, column, given
+from cfsql.engine.base import Row
+from cfsql.engine.plan import Relation, column, given
 from cfsql.errors import DatabaseError
 from cfsql.models.settings import Model, Part
 from cfsql.store.tables import Store
@@ -149,7 +149,7 @@ class Fits:
     def _export(self, export: Export, origins: Mapping[str, str]) -> None:
         table = f"{export.part.name}_neighbours"
         self.store.check_ours(table)
-        self.engine.run(f"io/store/{table}", rows=export.table)
+        self.engine.run(f"store/{table}", rows=export.table)
         weighting = Model(parts={export.part.name: _for_neighbours(export.part)}).options()
         entry = {"k": export.part.k, "weighting": weighting, "rows": export.size}
         self.store.set(table, entry | {"origins": origins})
@@ -180,7 +180,7 @@ class Fits:
     def _forget(self) -> None:
         self._fingerprints, self._tables = {}, None
 
-    def drop_stale(self) -> list[str]:
+    def drop_stale(self, changed: Iterable[str] | None = None) -> list[str]:
         """Inside a write that may have changed the data. Returns what was dropped."""
         self.store.set("seal", None)
         self._forget()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from cfsql import scratch
+from cfsql.engine import scratch
 
 if sys.platform != "win32":
     import fcntl

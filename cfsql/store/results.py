@@ -26,7 +26,7 @@ def save(store: Store, table: str, **parameters: object) -> None:
     """Adds to `recommendations` or `evaluations`."""
     with _writing(store):
         store.check_ours(table)
-        store.engine.run(f"io/store/{table}", **parameters)
+        store.engine.run(f"store/{table}", **parameters)
         store.claim(table)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import duckdb
 
-from cfsql.backends.duckdb import DuckDBEngine
+from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DatabaseError, DataError
 from cfsql.store.file import SHOWN_TABLES, DatabaseFile
 
@@ -63,7 +63,7 @@ class Store:
 
     def _forget_deleted_pairs(self) -> None:
         if self._has_events() and not self._damage("ratings"):
-            self.engine.run("io/store/orphaned_details")
+            self.engine.run("store/orphaned_details")
             # Even a delete of nothing would bar the transaction from writing another database.
             if self.engine.value("select count(*) from cfsql_orphans"):
                 self.engine.value(
@@ -158,14 +158,14 @@ class Store:
         for table in _TABLES:
             if self.columns(table) and (damage := self._damage(table)):
                 raise DatabaseError(damage)
-        self.engine.run("io/store/schema")
+        self.engine.run("store/schema")
         self._create_events()
 
     def _create_events(self) -> None:
         """The whole step from format 1 to format 2."""
-        self.engine.run("io/store/events")
+        self.engine.run("store/events")
         if not self.columns("events"):
-            self.engine.run("io/store/events_view")
+            self.engine.run("store/events_view")
         self.set("format_version", FORMAT_VERSION)
 
     def format_version(self) -> int:

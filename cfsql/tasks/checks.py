@@ -6,13 +6,13 @@ from typing import Any
 
 import duckdb
 
-from cfsql.backends.base import Backend
-from cfsql.backends.plan import Text, step
+from cfsql.engine.base import Backend
+from cfsql.engine.plan import Text, step
+from cfsql.engine.reporter import Reporter
 from cfsql.errors import DataError, UsageError
 from cfsql.models.graph import Log
 from cfsql.models.settings import MODEL_OPTIONS, Model, Part, Sides
 from cfsql.options import flag
-from cfsql.report import Reporter
 
 _ROLES = {
     "times": "time",

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from os import PathLike
 from typing import Protocol, TypeAlias, cast
 
-from cfsql.backends.base import Backend
-from cfsql.backends.plan import Relation, step
+from cfsql.engine.base import Backend
+from cfsql.engine.plan import Relation, step
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import ITEM_IDS, USER_IDS, Content
 from cfsql.ingest.sources import Source

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, cast
 
 import duckdb
 
-from cfsql.backends.base import Row
-from cfsql.backends.compose import Composer
-from cfsql.backends.plan import Relation, Text, step, tables_behind
+from cfsql.engine.base import Row
+from cfsql.engine.compose import Composer
+from cfsql.engine.plan import Relation, Text, step, tables_behind
 from cfsql.models.audience import Audience
 from cfsql.models.graph import Graph
 from cfsql.models.neighbours import Finder
@@ -16,11 +16,11 @@ from cfsql.models.rules import Limits, Rules
 from cfsql.models.settings import Model
 from cfsql.store.fits import Export, Fit, stored_name
 from cfsql.tasks.data import Data, typed
-from cfsql.tasks.serve import Server, Whom
+from cfsql.tasks.recommend import Server, Whom
 from cfsql.tasks.similar import compared_by, similar
 
 if TYPE_CHECKING:
-    from cfsql.workspace import Workspace
+    from cfsql.workspace.local import Workspace
 
 
 def whole_server(data: Data, model: Model) -> Server:
@@ -68,7 +68,7 @@ def fit(workspace: "Workspace", model: Model) -> list[Row]:
 def _export(server: Server, side: str) -> Export:
     part, backend = server.model.parts[side], server.data.backend
     rows = step(
-        "io/show/neighbour_rows",
+        "tasks/show/neighbour_rows",
         neighbours=step("runtime/unpacked", packed=server.finder.of_all(server.graph, part)),
         numbers=server.graph.numbers(side),
         source_id=Text(f"{side}_id"),

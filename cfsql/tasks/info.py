@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cfsql.backends.base import Row
-from cfsql.backends.plan import count, step
+from cfsql.engine.base import Row
+from cfsql.engine.plan import count, step
 from cfsql.models.graph import Graph
 from cfsql.models.neighbours import Kernel
 from cfsql.models.settings import Model, Part
@@ -12,7 +12,7 @@ from cfsql.store.results import tuned
 from cfsql.tasks.checks import check_needs
 
 if TYPE_CHECKING:
-    from cfsql.workspace import Workspace
+    from cfsql.workspace.local import Workspace
 
 OPTIONS = {name: Part.declared()[name] for name in ("max_degree", "window", "backward", "via")}
 

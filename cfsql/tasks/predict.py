@@ -4,16 +4,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from cfsql.backends.plan import Relation, step
+from cfsql.engine.plan import Relation, step
+from cfsql.engine.reporter import counted
 from cfsql.errors import UnknownIdError, UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import PAIRS
 from cfsql.models.ratings import Predictor
 from cfsql.models.settings import Model
-from cfsql.report import counted
 from cfsql.tasks import checks
 from cfsql.tasks.data import Data, as_id, is_table, several
-from cfsql.tasks.serve import Server
+from cfsql.tasks.recommend import Server
 
 
 @dataclass(frozen=True)

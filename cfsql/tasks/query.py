@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import duckdb
 
-from cfsql.backends.failures import SAVED
+from cfsql.engine.answer import Answer
+from cfsql.engine.failures import SAVED
 from cfsql.errors import DatabaseError, UsageError
-from cfsql.output import Answer
 from cfsql.store.tables import Store
 
 _READ_ONLY = "That statement writes, and `sql` is read-only. Pass --write to allow it."

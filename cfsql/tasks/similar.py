@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from cfsql.backends.plan import Relation, Text, among, count, step, without
+from cfsql.engine.plan import Relation, Text, among, count, step, without
 from cfsql.errors import UsageError
 from cfsql.models.audience import Audience, Size
 from cfsql.models.graph import links
@@ -10,7 +10,7 @@ from cfsql.models.neighbours import Kernel
 from cfsql.models.rules import Rules, top
 from cfsql.models.settings import Model, Part
 from cfsql.tasks.data import as_id, several, typed
-from cfsql.tasks.serve import Server
+from cfsql.tasks.recommend import Server
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def similar(
         vias=count(counting.vias),
     )
     answer = step(
-        "io/show/similar",
+        "tasks/show/similar",
         supports=audience.keep(supports, kernel.batches(server.data.backend)),
         sources=sources,
         source_id=Text(f"{side}_id"),

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from cfsql.backends.plan import among, step, without
+from cfsql.engine.plan import among, step, without
 from cfsql.errors import DataError
 from cfsql.models.graph import Log
-from cfsql.output import FORMULA, NUMBER, OutputFile
+from cfsql.output.files import FORMULA, NUMBER, OutputFile
 from cfsql.tasks.splits import Split, hold_out
-from cfsql.workspace import Workspace
+from cfsql.workspace.local import Workspace
 
 # The optional columns, and what runtime/contents.sql counts them as.
 _DETAILS = {
@@ -25,7 +25,7 @@ def write_split(workspace: Workspace, split: Split, folder: Path) -> list[dict[s
     backend, log = workspace.backend, workspace.log()
     empty = [name for name, counted in _DETAILS.items() if not backend.value(log.contents[counted])]
     endings = ["csv"]
-    formulas = step("evaluate/formula_ids", events=log.events, formula=FORMULA, number=NUMBER)
+    formulas = step("tasks/evaluate/formula_ids", events=log.events, formula=FORMULA, number=NUMBER)
     if backend.value(formulas["size"]):
         endings.append("parquet")
         workspace.reporter.note(
@@ -46,9 +46,9 @@ def write_split(workspace: Workspace, split: Split, folder: Path) -> list[dict[s
         for path in files:
             workspace.check_target("--output", path, ())
         for path, side in files.items():
-            rows = without(step("evaluate/written_side", events=side.events), *empty)
+            rows = without(step("tasks/evaluate/written_side", events=side.events), *empty)
             workspace.deliver(OutputFile.of(path), rows)
-            [sizes] = backend.rows(step("evaluate/sizes", events=side.events))
+            [sizes] = backend.rows(step("tasks/evaluate/sizes", events=side.events))
             written.append(
                 {"file": str(path)} | {n: sizes[n] for n in ("events", "users", "items")}
             )

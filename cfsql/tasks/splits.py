@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from cfsql.backends.base import Backend
-from cfsql.backends.plan import Relation, count, outside, step
+from cfsql.engine.base import Backend
+from cfsql.engine.plan import Relation, count, outside, step
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import EVENTS
@@ -102,8 +102,10 @@ class Cut:
         if judge.is_weighted:
             graph = Graph.of(self.held, None)
             numbers = {"users": graph.users, "items": graph.items}
-            held = step("evaluate/liked_pairs", history=graph.ties(judge), **numbers)
-        return step("evaluate/test", held=held, earlier=(self.histories or self.train).pairs).kept()
+            held = step("tasks/evaluate/liked_pairs", history=graph.ties(judge), **numbers)
+        return step(
+            "tasks/evaluate/test", held=held, earlier=(self.histories or self.train).pairs
+        ).kept()
 
 
 def hold_out(
@@ -114,7 +116,7 @@ def hold_out(
         log = _core(backend, log, split.core)
     if split.split in ("random", "folds"):
         pairs, events = (
-            step("evaluate/random_split", events=rows, fold=fold, **vars(split)).kept()
+            step("tasks/evaluate/random_split", events=rows, fold=fold, **vars(split)).kept()
             for rows in (log.pairs, log.events)
         )
         train, held = (Log(_side(pairs, is_test), _side(events, is_test)) for is_test in (0, 1))
@@ -122,14 +124,14 @@ def hold_out(
     checks.check_needs(backend, log, [("times", f"--split {split.split}")])
     if split.split == "last":
         marked = step(
-            "evaluate/last_split", events=log.events, whole_step=whole_step, **vars(split)
+            "tasks/evaluate/last_split", events=log.events, whole_step=whole_step, **vars(split)
         )
         return _checked(backend, _parted(marked))
     cutoff = split.at or _cutoff(backend, log, split)
-    cut = _parted(step("evaluate/time_split", events=log.events, cutoff=str(cutoff)))
+    cut = _parted(step("tasks/evaluate/time_split", events=log.events, cutoff=str(cutoff)))
     if split.split == "visits":
         newcomers = outside(cut.held.events, "user_id", cut.train.pairs, "user_id")
-        cases = _parted(step("evaluate/visit_cases", events=newcomers))
+        cases = _parted(step("tasks/evaluate/visit_cases", events=newcomers))
         cut = Cut(cut.train, cases.held, cases.train)
     return _checked(backend, replace(cut, cutoff=cutoff))
 
@@ -137,12 +139,14 @@ def hold_out(
 def _core(backend: Backend, log: Log, core: int) -> Log:
     kept, size = log, None
     while True:
-        members = step("evaluate/members", pairs=kept.pairs, core=core).kept()
+        members = step("tasks/evaluate/members", pairs=kept.pairs, core=core).kept()
         backend.table(members)
         size, before = backend.value(count(members)), size
         if not size:
             raise DataError(f"--core {core} leaves no user and no item. Choose a smaller number.")
-        kept = Log(*(step("evaluate/core", entries=x, members=members) for x in vars(log).values()))
+        kept = Log(
+            *(step("tasks/evaluate/core", entries=x, members=members) for x in vars(log).values())
+        )
         if size == before:
             return kept
 
@@ -154,14 +158,16 @@ def _cutoff(backend: Backend, log: Log, split: Split) -> object:
             "with the real times by --columns time=NAME, or use the random split."
         )
     by_visit = split.split == "visits"
-    found = step("evaluate/cutoff", events=log.events, fraction=split.fraction, by_visit=by_visit)
+    found = step(
+        "tasks/evaluate/cutoff", events=log.events, fraction=split.fraction, by_visit=by_visit
+    )
     if (cutoff := backend.value(found["cutoff"])) is None:
         raise _one_sided("test")
     return cutoff
 
 
 def _side(marked: Relation, is_test: int) -> Relation:
-    return step("evaluate/side", events=marked, is_test=bool(is_test))
+    return step("tasks/evaluate/side", events=marked, is_test=bool(is_test))
 
 
 def _parted(marked: Relation) -> Cut:

@@ -1,6 +1,6 @@
 -- The terms of each prediction, which add up to it.
 -- Input:  predictions, terms, labels (of items), users; $mean
--- Output: explanations, with the columns of io/show/explanations.sql: first the mean and the
+-- Output: explanations, with the columns of tasks/show/explanations.sql: first the mean and the
 --         biases, then the neighbours by the size of their pull, then any cut to fit the scale
 -- Ties:   go to items before users, then to the smaller id.
 with fixed as (

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from cfsql import page, plot
-from cfsql.backends.plan import Relation, count, step, without
+from cfsql.engine.plan import Relation, count, step, without
 from cfsql.models.settings import Model
+from cfsql.output import html_report, sweep_plot
 from cfsql.store import results
 from cfsql.tasks import checks
 from cfsql.tasks.evaluate import outside
@@ -18,7 +18,7 @@ from cfsql.tasks.evaluate.outside import OutsideLists
 from cfsql.tasks.evaluate.request import Request
 from cfsql.tasks.evaluate.runs import EVERYONE, SEGMENTS, Entrant, Evaluation
 from cfsql.tasks.splits import Split
-from cfsql.workspace import Workspace
+from cfsql.workspace.local import Workspace
 
 _MANY_REPEATS = 1.1  # events a pair
 
@@ -46,14 +46,14 @@ def evaluate(workspace: Workspace, request: Request, command: str) -> Relation:
     _suggest_rivals(workspace, request)
     answer = evaluation.answer()
     if wanted.report is not None:
-        page.write_page(findings(evaluation, request.split, command), Path(wanted.report))
+        html_report.write_page(findings(evaluation, request.split, command), Path(wanted.report))
     if wanted.report is not None and not wanted.segments:
-        answer = step("evaluate/overall", evaluations=answer).kept()
+        answer = step("tasks/evaluate/overall", evaluations=answer).kept()
     if wanted.save:
         _save(workspace, answer, evaluation.entrants, request.split)
     if wanted.plot is not None:
         rows = [row for row in backend.rows(answer) if row["segment_by"] is None]
-        plot.draw(rows, Path(wanted.plot))
+        sweep_plot.draw(rows, Path(wanted.plot))
     return answer if wanted.segments else without(answer, "segment_by", "segment")
 
 

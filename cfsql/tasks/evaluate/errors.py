@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from cfsql.backends.base import Backend
-from cfsql.backends.plan import Relation, count, step, union
+from cfsql.engine.base import Backend
+from cfsql.engine.plan import Relation, count, step, union
+from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.models.ratings import Predictor, latest_ratings
 from cfsql.models.settings import Model
-from cfsql.report import counted
 from cfsql.tasks.evaluate.runs import versus
 from cfsql.tasks.splits import Cut
 

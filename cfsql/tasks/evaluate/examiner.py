@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from cfsql.backends.plan import Relation, count, step
+from cfsql.engine.plan import Relation, count, step
+from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.options import Reading
 from cfsql.models.audience import Audience, Size
@@ -12,9 +13,8 @@ from cfsql.models.neighbours import Finder
 from cfsql.models.ranking import Ranking
 from cfsql.models.rules import Rules
 from cfsql.models.settings import Model, Part
-from cfsql.report import counted
 from cfsql.tasks.data import Data
-from cfsql.tasks.serve import Server
+from cfsql.tasks.recommend import Server
 from cfsql.tasks.splits import Cut
 
 
@@ -54,7 +54,7 @@ class Examiner:
     ) -> Relation:
         """`narrower` is a smaller `n`, or a part of the `test`."""
         return step(
-            "evaluate/user_metrics",
+            "tasks/evaluate/user_metrics",
             lists=lists,
             served=ranking.audience.served,
             seen=ranking.audience.seen,
@@ -72,7 +72,7 @@ def hits_to_find(
     backend = data.backend
     test = everything = cut.test(judge)
     if not include_seen:
-        test = step("evaluate/fresh_test", test=everything)
+        test = step("tasks/evaluate/fresh_test", test=everything)
     size = backend.value(count(test))
     if not size:
         raise DataError(

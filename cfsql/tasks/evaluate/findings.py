@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from cfsql.backends.base import Row
-from cfsql.backends.plan import among, step
+from cfsql.engine.base import Row
+from cfsql.engine.plan import among, step
 from cfsql.models.settings import Model
-from cfsql.page import Findings
+from cfsql.output.html_report import Findings
 from cfsql.tasks.evaluate.examiner import Examiner
 from cfsql.tasks.evaluate.runs import Evaluation
 from cfsql.tasks.splits import Split
@@ -36,7 +36,7 @@ def findings(evaluation: Evaluation, split: Split, command: str) -> Findings:
         split=split,
         cutoff=examiner.cut.cutoff,
         sides={
-            name: backend.rows(step("evaluate/sizes", events=side.events))[0]
+            name: backend.rows(step("tasks/evaluate/sizes", events=side.events))[0]
             for name, side in sides.items()
         },
         notes=evaluation.notes,
@@ -52,7 +52,7 @@ def _examples(examiner: Examiner, model: Model, n: int) -> tuple[list[Row], list
     backend, server = examiner.data.backend, examiner.server(model)
     earlier = examiner.cut.histories or examiner.cut.train
     known = among(examiner.test, "user_id", earlier.pairs, "user_id")
-    drawn = step("evaluate/drawn_users", test=known, size=_EXAMPLE_USERS).kept()
+    drawn = step("tasks/evaluate/drawn_users", test=known, size=_EXAMPLE_USERS).kept()
     ranking = examiner.ranking_by(server, drawn, "many")
     reasons = replace(ranking, rules=replace(ranking.rules, n=n)).reasons(best_only=True)
     hits, events = (among(x, "user_id", drawn, "user_id") for x in (examiner.test, earlier.events))
@@ -61,5 +61,5 @@ def _examples(examiner: Examiner, model: Model, n: int) -> tuple[list[Row], list
         row | {"is_hit": (row["user_id"], row["item_id"]) in chosen}
         for row in backend.rows(server.answers.explanations(ranking, reasons, worded=True))
     ]
-    latest = step("evaluate/latest_items", events=events, labels=server.ids.labels(), size=3)
+    latest = step("tasks/evaluate/latest_items", events=events, labels=server.ids.labels(), size=3)
     return lines, backend.rows(latest)

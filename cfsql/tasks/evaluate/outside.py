@@ -6,15 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
 
-from cfsql.backends.base import Row
-from cfsql.backends.plan import Relation, step, union
+from cfsql.engine.base import Row
+from cfsql.engine.plan import Relation, step, union
+from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import LISTS
 from cfsql.models.graph import Log, numbers
 from cfsql.models.ranking import Ranking
 from cfsql.models.settings import Model
-from cfsql.report import counted
 from cfsql.tasks.data import Data
 from cfsql.tasks.evaluate.examiner import Examiner
 
@@ -36,7 +36,7 @@ class OutsideLists:
         server.graph = replace(server.graph, items=numbers(named, "item_id"))
         ranking = examiner.ranking_by(server, examiner.test)
         entries = step(
-            "evaluate/outside_entries",
+            "tasks/evaluate/outside_entries",
             entries=self.rows,
             served=ranking.audience.served,
             items=server.graph.items,
@@ -44,10 +44,12 @@ class OutsideLists:
             stock=stock,
             include_seen=rules.include_seen,
         ).kept()
-        scores = step("evaluate/outside_scores", entries=entries)
+        scores = step("tasks/evaluate/outside_scores", entries=entries)
         lists = ranking.limits.lists(scores, rules.n).kept()
         inputs = {"entries": entries, "lists": lists, "served": ranking.audience.served}
-        [faults] = examiner.data.backend.rows(step("evaluate/outside_faults", **inputs, n=rules.n))
+        [faults] = examiner.data.backend.rows(
+            step("tasks/evaluate/outside_faults", **inputs, n=rules.n)
+        )
         for finding in self._findings(faults, rules.n):
             note(f"{self.name}: {finding}")
         return ranking, lists

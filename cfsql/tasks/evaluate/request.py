@@ -6,17 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from cfsql import page, plot
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.models.ratings import RATERS, rater
 from cfsql.models.rules import Rules
 from cfsql.models.settings import MODEL_OPTIONS, Model, Part
 from cfsql.options import Options, check_names, flag, option
+from cfsql.output import html_report, sweep_plot
 from cfsql.tasks.data import several
 from cfsql.tasks.evaluate import outside
 from cfsql.tasks.splits import Cut, Files, Split, hold_out
-from cfsql.workspace import Workspace
+from cfsql.workspace.local import Workspace
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,9 @@ class Request:
         if wanted.lists is not None and split.folds > 1:
             raise UsageError("--lists are made from one training side. Leave out --folds.")
         if wanted.plot is not None:
-            plot.check_plot(Path(wanted.plot))
+            sweep_plot.check_plot(Path(wanted.plot))
         if wanted.report is not None:
-            page.check_page(Path(wanted.report))
+            html_report.check_page(Path(wanted.report))
         return cls(
             options,
             asked,

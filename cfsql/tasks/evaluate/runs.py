@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from cfsql.backends.plan import Relation, count, step, union
+from cfsql.engine.plan import Relation, count, step, union
 from cfsql.ingest.options import Reading
 from cfsql.models.graph import Graph
 from cfsql.models.ranking import Ranking
@@ -101,11 +101,11 @@ class Evaluation:
         if against is not None:
             size = len(self.entrants)
             per_run = step(
-                "evaluate/rematched", run_metrics=per_run, entrants=size, against=against
+                "tasks/evaluate/rematched", run_metrics=per_run, entrants=size, against=against
             )
         metrics = {"user_metrics": union(self._per_user), "run_metrics": per_run}
-        estimates = step("evaluate/estimates", **metrics)
-        return step("evaluate/evaluations", estimates=estimates, **metrics).kept()
+        estimates = step("tasks/evaluate/estimates", **metrics)
+        return step("tasks/evaluate/evaluations", estimates=estimates, **metrics).kept()
 
     def _stock(self, cut: Cut) -> Relation:
         graph, others = Graph.of(cut.train, None), [cut.held.pairs]
@@ -114,17 +114,17 @@ class Evaluation:
         if catalogue := self.data.catalogue():
             others.append(step("extras/catalogued", catalogue=catalogue.rows("item_id")))
         inputs = {"items": graph.items, "counts": graph.counts("item"), "others": union(others)}
-        return step("evaluate/stock", **inputs).kept()
+        return step("tasks/evaluate/stock", **inputs).kept()
 
     def _tests(
         self, cut: Cut, test: Relation, stock: Relation
     ) -> Iterator[tuple[Segment, Relation]]:
         """The segments that have test pairs."""
         earlier = (cut.histories or cut.train).pairs
-        placed = step("evaluate/placed_test", test=test, earlier=earlier, stock=stock).kept()
+        placed = step("tasks/evaluate/placed_test", test=test, earlier=earlier, stock=stock).kept()
         for segment in self.segments:
             bounds = {"by": segment.by, "least": segment.least, "most": segment.most}
-            part = step("evaluate/segment", test=placed, **bounds) if segment.by else test
+            part = step("tasks/evaluate/segment", test=placed, **bounds) if segment.by else test
             if self.data.backend.value(count(part)):
                 yield segment, part
 
@@ -146,7 +146,7 @@ class Evaluation:
                     examiner.user_metrics(ranking, lists, number, fold, test=test, n=run.n)
                 )
                 pooled = step(
-                    "evaluate/run_metrics",
+                    "tasks/evaluate/run_metrics",
                     user_metrics=per_user[-1],
                     lists=lists,
                     items=ranking.graph.items,

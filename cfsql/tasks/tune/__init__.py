@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cfsql.backends.base import Row
+from cfsql.engine.base import Row
 from cfsql.errors import DataError
 from cfsql.models.rules import Rules
 from cfsql.models.settings import Part
@@ -23,7 +23,7 @@ from cfsql.tasks.tune.trials import METRICS, Trials
 from cfsql.tasks.tune.validation import Validation
 
 if TYPE_CHECKING:
-    from cfsql.workspace import Workspace
+    from cfsql.workspace.local import Workspace
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from cfsql.backends.plan import count, step
+from cfsql.engine.plan import count, step
 from cfsql.models.graph import Log
 from cfsql.models.settings import PARTS, Model, Part
 from cfsql.tasks.data import Data
@@ -80,7 +80,7 @@ class Space:
         }
         kind_weights = []
         for power in (0.5, 1.0) if has["kinds"] else ():
-            rows = backend.rows(step("tune/kind_weights", events=log.events, power=power))
+            rows = backend.rows(step("tasks/tune/kind_weights", events=log.events, power=power))
             # A name with a comma could not be typed after --event-weights.
             named = tuple((row["kind"], row["weight"]) for row in rows if "," not in row["kind"])
             kind_weights += [named] if 1 < len(named) <= _MOST_KINDS else []

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cfsql.backends.base import Row
+from cfsql.engine.base import Row
+from cfsql.engine.reporter import counted
 from cfsql.models.rules import Rules
 from cfsql.models.settings import Model
-from cfsql.report import counted
 from cfsql.tasks.tune.search import Search
 from cfsql.tasks.tune.trials import Trial
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from cfsql.backends.plan import Relation, contenders, count, step, union
+from cfsql.engine.plan import Relation, contenders, count, step, union
 from cfsql.models.ranking import Ranking
 from cfsql.models.settings import Model, Part
 from cfsql.tasks.evaluate import Examiner
@@ -11,7 +11,7 @@ from cfsql.tasks.evaluate import Examiner
 METRICS = ("ndcg", "user_recall", "recall", "precision", "map", "mrr", "hit_rate")
 # As a share of the metric. Smaller gains are noise, and tend to lead to a costly model.
 WORTH_A_MOVE = 0.001
-_POOLED = ("item", "user", "again", "content", "trending")  # as numbered in sql/tune/pool.sql
+_POOLED = ("item", "user", "again", "content", "trending")  # as numbered in sql/tasks/tune/pool.sql
 _CANDIDATE_ROWS = 350_000  # of one part, over all users
 _MOST_CANDIDATES = 300
 _TRENDING_CANDIDATES = 200  # as in a blend
@@ -64,7 +64,7 @@ class Trials:
         scores, factors = alone.blended.once(), self._trends(model)
         boosted = step("extras/boosted", scores=scores, factors=factors)
         rows = step(
-            "tune/candidates",
+            "tasks/tune/candidates",
             best=contenders(boosted, "user_no", "score", self._depth),
             factors=factors,
             totals=step("runtime/totals", scores=scores),
@@ -82,14 +82,14 @@ class Trials:
             shift = model.parts[name].novelty - pool[name].novelty if is_pooled else 0.0
             settings[f"{name}_shift"] = round(shift, 6)
         wide = step(
-            "tune/pool",
+            "tasks/tune/pool",
             candidates=union(one.rows for one in pool.values()),
             test=self._examiner.test,
             served=ranking.audience.served,
             items=ranking.graph.items,
         ).kept()
         hits = step(
-            "tune/likely_hits",
+            "tasks/tune/likely_hits",
             pool=wide,
             factors=self._trends(model),
             n=ranking.rules.n,
@@ -98,7 +98,7 @@ class Trials:
         return Trial(model, self._gains(hits), pool)
 
     def standing(self, trial: Trial, rival: Trial) -> Standing:
-        found = step("tune/standing", mine=trial.gains, theirs=rival.gains)
+        found = step("tasks/tune/standing", mine=trial.gains, theirs=rival.gains)
         return Standing(*(self.backend.value(found[name]) for name in ("value", "lead", "error")))
 
     def keep_only(self, trials: Iterable[Trial]) -> None:
@@ -120,7 +120,7 @@ class Trials:
     def _gains(self, lists: Relation) -> Relation:
         metrics = self._examiner.user_metrics(self._ranking, lists.once(), run=0, fold=0)
         per_user = replace(metrics, kind="view")
-        return step("tune/gains", user_metrics=per_user, metric=self._metric).kept()
+        return step("tasks/tune/gains", user_metrics=per_user, metric=self._metric).kept()
 
 
 class Leader:

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from cfsql.backends.base import Backend
-from cfsql.backends.plan import Relation, count, outside, step, union
+from cfsql.engine.base import Backend
+from cfsql.engine.plan import Relation, count, outside, step, union
 from cfsql.errors import DataError
 from cfsql.models.graph import Log
 from cfsql.models.settings import Part
 from cfsql.tasks import checks
 from cfsql.tasks.splits import Cut, Split, hold_out
 
-_SAMPLE = 160_000  # in the units of sql/tune/sample.sql
+_SAMPLE = 160_000  # in the units of sql/tasks/tune/sample.sql
 _RANDOM_SAMPLE = 260_000  # its search has fewer parts, and turns on smaller differences
 _ENOUGH_PAIRS = 200_000
 _MOST_COPIES = 5
@@ -39,10 +39,10 @@ class Validation:
             raise self._too_little() from error
         test = cut.test(self.judge)
         if not self.include_seen:
-            test = step("evaluate/fresh_test", test=test)
+            test = step("tasks/evaluate/fresh_test", test=test)
         earlier = (cut.histories or cut.train).pairs
         size = _RANDOM_SAMPLE if self.kind == "random" else _SAMPLE
-        test = step("tune/sample", test=test, earlier=earlier, size=size).kept()
+        test = step("tasks/tune/sample", test=test, earlier=earlier, size=size).kept()
         if not backend.value(count(test)):
             raise self._too_little()
         if self.kind == "last":
@@ -69,4 +69,8 @@ class Validation:
 
 def _copied(backend: Backend, log: Log) -> Log:
     copies = min(round(_ENOUGH_PAIRS / backend.value(count(log.pairs))), _MOST_COPIES)
-    return Log.of(step("evaluate/copies", events=log.events, copies=copies)) if copies > 1 else log
+    return (
+        Log.of(step("tasks/evaluate/copies", events=log.events, copies=copies))
+        if copies > 1
+        else log
+    )

@@ -1,0 +1,56 @@
+"""What every method of the API shares."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Generic, Self
+
+from cfsql.engine.plan import Relation
+from cfsql.models.settings import Model
+from cfsql.output.files import OutputFile
+from cfsql.tasks import checks
+from cfsql.workspace.local import Result, Sink, Workspace
+
+if TYPE_CHECKING:
+    pass
+
+FilePath = str | PathLike[str]
+
+
+class Connection(Generic[Result]):
+    """Opens the workspace for one call, and hands its answer to the sink."""
+
+    def __init__(self, workspace: Workspace, sink: Sink[Result]) -> None:
+        self._workspace = workspace
+        self._sink = sink
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._workspace.close()
+
+    @contextmanager
+    def _command(
+        self, *inputs: object, write: bool = False, create: bool = False
+    ) -> Iterator[Workspace]:
+        with self._workspace.command(write, create):
+            if isinstance(self._sink, OutputFile):
+                self._workspace.check_target("--output", self._sink.path, inputs)
+            yield self._workspace
+
+    def _rows(self, rows: list[dict[str, Any]]) -> Result:
+        return self._sink(self._workspace.local.answer_of(rows))
+
+    def _deliver(self, answer: Relation) -> Result:
+        return self._workspace.deliver(self._sink, answer)
+
+    def _chosen(
+        self, models: Sequence[Model], options: Mapping[str, Any], *used: str
+    ) -> list[Model]:
+        """The models with `tuned` looked up."""
+        checks.note_idle_options(self._workspace.reporter, models, options, used)
+        return [self._workspace.tuned() if one.name == "tuned" else one for one in models]

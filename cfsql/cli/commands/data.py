@@ -1,0 +1,53 @@
+"""Getting data in, and looking at it."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from cfsql.cli import tables
+from cfsql.cli.app import DATA, READING, command
+from cfsql.cli.options import (
+    Loading,
+    pick,
+)
+from cfsql.cli.session import opened
+from cfsql.tasks.info import OPTIONS as COSTS
+
+
+@command(
+    "load",
+    [
+        "load data/rating.dat --titles data/movies.dat",
+        "load orders.xlsx --columns user=CustomerID,item=StockCode",
+        "load today.csv --append --catalogue products.csv",
+    ],
+    Loading.declared(),
+    READING,
+)
+def load(
+    files: Annotated[list[Path] | None, Argument(metavar="FILE...", help="Ratings.")] = None,
+    append: Annotated[bool, Option("--append", help="Add to the stored ratings.")] = False,
+    **options: Any,
+) -> None:
+    """Store ratings, orders or clicks from files, or a catalogue."""
+    with opened(options, None) as db:
+        db.load(files, append=append, **pick(options, Loading.declared(), READING))
+
+
+@command("info", ["info", "info --max-degree 1000", "info --window 6"], COSTS, DATA)
+def info(**options: Any) -> None:
+    """Show what is stored, and what each model would cost."""
+    with opened(options, tables.plain) as db:
+        db.info(**pick(options, COSTS))
+
+
+@command("sql", ['sql "from ratings limit 5"', 'sql --write "drop table evaluations"'], DATA)
+def sql(
+    query: Annotated[str, Argument(metavar="QUERY", help="One or more statements.")],
+    write: Annotated[bool, Option("--write", help="Allow changes.")] = False,
+    **options: Any,
+) -> None:
+    """Run a query on the database."""
+    with opened(options, tables.plain) as db:
+        db.sql(query, write=write)

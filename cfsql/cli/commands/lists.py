@@ -1,0 +1,167 @@
+"""Fitting models, and asking them for lists, reasons and ratings."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from cfsql.cli import tables
+from cfsql.cli.app import (
+    A_MODEL,
+    DATA,
+    ITEM_RULES,
+    RULES,
+    SOME_RULES,
+    Items,
+    ModelName,
+    Save,
+    Users,
+    command,
+    list_options,
+    reading_options,
+    split_ids,
+)
+from cfsql.cli.options import (
+    Cluster,
+    pick,
+)
+from cfsql.cli.session import opened
+from cfsql.models import ratings
+from cfsql.models.settings import MODEL_OPTIONS
+
+
+@command("fit", ["fit itemcf", "fit usercf --k 200 --similarity iuf"], MODEL_OPTIONS)
+def fit(
+    model: ModelName, n: Annotated[int, Option("--n", hidden=True)] = 0, **options: Any
+) -> None:
+    """Store a model's neighbours, for quick answers."""
+    with opened(options, tables.plain) as db:
+        db.fit(model, **pick(options, MODEL_OPTIONS))
+
+
+@command(
+    "recommend",
+    [
+        "recommend itemcf --user 42",
+        "recommend usercf --items 1,260,1196",
+        'recommend tuned --all --where "stock > 0" --reasons --output lists.csv',
+    ],
+    RULES,
+    MODEL_OPTIONS,
+    DATA,
+    Cluster.declared(),
+)
+def recommend(
+    model: ModelName,
+    user: Users = None,
+    users: Annotated[Path | None, Option(metavar="FILE", help="A file of user ids.")] = None,
+    items: Items = None,
+    histories: Annotated[
+        Path | None, Option(metavar="FILE", help="Many new people: user, item and perhaps time.")
+    ] = None,
+    everyone: Annotated[bool, Option("--all", help="Every user.")] = False,
+    reasons: Annotated[bool, Option("--reasons", help="Give a reason for each item.")] = False,
+    save: Save = False,
+    **options: Any,
+) -> None:
+    """List the best items for a user.
+
+    \b
+    itemcf    what goes with the user's items; start here
+    usercf    what people like the user have
+    again     the user's own items, to buy again
+    content   items with like attributes in the catalogue, new ones too
+    trending  recent best-sellers; popular is those of all time
+    blend     several of these, weighted by --mix
+    tuned     what `cfsql tune` chose
+    """
+    whom: dict[str, Any] = {"users": users, "items": split_ids(items), "histories": histories}
+    with opened(options | {"save": save}, tables.plain) as db:
+        settings = list_options(options)
+        db.recommend(model, user, all=everyone, reasons=reasons, save=save, **whom, **settings)
+
+
+@command(
+    "explain",
+    ["explain itemcf --user 42", "explain blend --user 42 --item 1270"],
+    SOME_RULES,
+    MODEL_OPTIONS,
+    DATA,
+)
+def explain(
+    model: ModelName,
+    user: Users = None,
+    items: Items = None,
+    item: Annotated[str | None, Option(metavar="ID", help="One item, by id or title.")] = None,
+    predict: Annotated[bool, Option("--predict", help="Explain its predicted rating.")] = False,
+    **options: Any,
+) -> None:
+    """Show the reasons behind each score, largest first."""
+    is_table = options["format"] in (None, "table") and options["output"] is None
+    with opened(options, tables.reasons(everything=item is not None)) as db:
+        settings = list_options(options)
+        db.explain(
+            model, user, item, items=split_ids(items), words=is_table, predict=predict, **settings
+        )
+
+
+@command(
+    "predict",
+    ["predict blend --user 42 --item 1270", "predict itemcf --pairs pairs.csv --output out.csv"],
+    ratings.OPTIONS,
+    DATA,
+)
+def predict(
+    model: Annotated[str, Argument(metavar="MODEL", help=f"{', '.join(ratings.RATERS)}.")],
+    user: Users = None,
+    item: Annotated[
+        list[str] | None, Option(metavar="ID", help="An item's id or title; repeatable.")
+    ] = None,
+    pairs: Annotated[Path | None, Option(metavar="FILE", help="Users and items.")] = None,
+    **options: Any,
+) -> None:
+    """Predict the rating that a user would give an item."""
+    with opened(options, tables.plain) as db:
+        db.predict(
+            model,
+            user,
+            item,
+            pairs=pairs,
+            **pick(options, ratings.OPTIONS),
+            **reading_options(options),
+        )
+
+
+@command(
+    "similar",
+    [
+        "similar --item 'Toy Story'",
+        "similar --user 42",
+        "similar --all --via basket --output pages.csv",
+    ],
+    ITEM_RULES,
+    MODEL_OPTIONS,
+    DATA,
+)
+def similar(
+    model: Annotated[str | None, A_MODEL] = None,
+    item: Annotated[
+        list[str] | None, Option(metavar="ID", help="An item's id or title; repeatable.")
+    ] = None,
+    user: Annotated[str | None, Option(metavar="ID", help="A user.")] = None,
+    everything: Annotated[bool, Option("--all", help="Every item.")] = False,
+    **options: Any,
+) -> None:
+    """List similar items or users, or what is bought together."""
+    with opened(options, tables.plain) as db:
+        items = item[0] if item and len(item) == 1 else item
+        db.similar(model, item=items, user=user, all=everything, **list_options(options))
+
+
+@command("search", ["search 'star wars'"], {"n": RULES["n"]}, DATA)
+def search(
+    text: Annotated[str, Argument(metavar="TEXT", help="Words of a title.")], **options: Any
+) -> None:
+    """Find an item's id from its title."""
+    with opened(options, tables.plain) as db:
+        db.search(text, **pick(options, RULES))

@@ -1,0 +1,1 @@
+"""Reads files of events on a cluster, as the local reader would."""

@@ -1,0 +1,159 @@
+"""Where a command runs: the engine, the database, and room for working tables."""
+
+import weakref
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+
+import duckdb
+
+from cfsql.engine import scratch
+from cfsql.engine.answer import Answer
+from cfsql.engine.batched import BatchedBackend
+from cfsql.engine.connection import close_connection
+from cfsql.engine.duckdb import DuckDBEngine
+from cfsql.engine.failures import SAVED, explained, is_closed_pipe, is_interrupt
+from cfsql.engine.plan import Relation, given, step
+from cfsql.engine.reporter import Reporter
+from cfsql.engine.resources import Resources
+from cfsql.errors import DataError, UsageError
+from cfsql.ingest.loading import Load
+from cfsql.ingest.options import Reading
+from cfsql.ingest.reader import Reader
+from cfsql.ingest.roles import TITLES, Content, named_roles
+from cfsql.ingest.sources import Source
+from cfsql.models.graph import Catalogue, Log
+from cfsql.models.settings import Model, Part
+from cfsql.output import files as output
+from cfsql.store import results
+from cfsql.store.fits import Fits
+from cfsql.store.tables import Store
+
+Result = TypeVar("Result")
+Sink = Callable[[Answer], Result]
+
+
+class Workspace:
+    def __init__(
+        self, path: Path | None, resources: Resources, reporter: Reporter, temp_dir: Path | None
+    ) -> None:
+        self.scratch = scratch.new_folder(temp_dir)
+        self._remove_scratch = weakref.finalize(self, scratch.remove, self.scratch)
+        self.reporter = reporter
+        self.local = DuckDBEngine.start(resources, reporter, self.scratch)
+        self.store = Store(self.local, path)
+        self.reader = Reader(self.local, self.scratch)
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        """No command learns anything from the last: the data may have changed between them."""
+        self.fits = Fits(self.store)
+        self.backend = BatchedBackend(self.local, self.fits.table)
+        self._log: Log | None = None
+        self._read: dict[object, Relation] = {}
+
+    def close(self) -> None:
+        close_connection(self.local.connection)
+        self._remove_scratch()
+
+    @contextmanager
+    def command(self, write: bool = False, create: bool = False) -> Iterator[None]:
+        """Opens the database and a fresh `cf`, and puts every failure into our own words.
+
+        The file is open for reading, or with `create` not at all if there is none yet. Long work
+        comes first, and then `writing`. With `write`, the whole command is inside `writing`.
+        """
+        if not self._remove_scratch.alive:
+            raise UsageError("This connection is closed. Call cfsql.connect() again.")
+        self._start_afresh()
+        try:
+            self.local.connection.execute("detach database if exists cf; attach ':memory:' as cf")
+            try:
+                with self.store.opened(write, create):
+                    yield
+            finally:
+                self.local.tidy_up()
+        except (Exception, KeyboardInterrupt) as error:
+            if is_interrupt(error):
+                self.store.file.recover()
+                self.local.tidy_up()
+                raise KeyboardInterrupt from None
+            if is_closed_pipe(error) or not isinstance(error, duckdb.Error | OSError):
+                raise
+            if self.store.file.has_written:
+                error.add_note(SAVED)
+            raise explained(error) from error
+
+    def writing(self) -> AbstractContextManager[None]:
+        """Trades the read lock for the write lock, inside `command`. Tables in `cf` stay.
+
+        Afterwards the file is not attached: what reads `store` must come before, or follow
+        `store.file.read()`. `DatabaseFile.writing` says how to notice another's write.
+        """
+        return self.store.file.writing()
+
+    def load(self, load: Load) -> dict[str, int]:
+        return load.run(self.reader, self.store)
+
+    @contextmanager
+    def twin(self) -> Iterator["Workspace"]:
+        """Another connection to the same file, which any thread may use. Memory has only one."""
+        if self.store.path is None:
+            yield self
+            return
+        twin = Workspace(self.store.path, self.local.resources, self.reporter, self.scratch.parent)
+        try:
+            yield twin
+        finally:
+            twin.close()
+
+    def log(self) -> Log:
+        if self._log is None:
+            self.store.check_ratings()
+            pairs = step("runtime/id_pairs", entries=given("store.ratings", "pairs"))
+            self._log = Log(pairs, given(self.store.events(), "events"))
+        return self._log
+
+    def catalogue(self) -> Catalogue | None:
+        if (table := self.store.catalogue()) is None:
+            return None
+        described = self.local.connection.table(table)
+        kinds = dict(zip(described.columns, described.types, strict=True))
+        del kinds["item_id"]
+        titles = {name for name in kinds if "title" in named_roles([name], TITLES, Reading())}
+        return Catalogue(
+            table, {n: kind.id == "varchar" and n not in titles for n, kind in kinds.items()}
+        )
+
+    def labels(self, items: Relation) -> Relation:
+        return step("tasks/show/labels", numbers=items, titles=given("store.items", "titles"))
+
+    def exported(self, part: Part) -> Relation | None:
+        return self.fits.exported(part)
+
+    def tuned(self) -> Model:
+        if (found := results.tuned(self.store)) is None:
+            raise DataError("There is no tuned model yet. Run `cfsql tune` first.")
+        return found[0]
+
+    def read(
+        self, source: Source, content: Content, reading: Reading, needs: Collection[str] = ()
+    ) -> Relation:
+        key = (id(source), content, repr(reading), frozenset(needs))
+        if key not in self._read:  # each model of an evaluation asks for the same rules
+            self._read[key] = given(self.reader.table([source], content, reading, needs))
+        return self._read[key]
+
+    def copy_of(self, relation: Relation) -> str:
+        """A working table with these rows, even if the file has them too."""
+        return self.backend.table(replace(relation, kind="kept", recipe=f"{relation.recipe}+"))
+
+    def check_target(self, option: str, path: Path, inputs: Iterable[object]) -> None:
+        files = [Path(one) for one in inputs if isinstance(one, str | PathLike)]
+        output.check_target(option, path, files + self.store.protected_files())
+
+    def deliver(self, sink: Sink[Result], answer: Relation) -> Result:
+        return sink(self.backend.answer(answer))

@@ -1,0 +1,163 @@
+"""What a snapshot holds: one model's tables, in a DuckDB of their own."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from cfsql.engine import scratch
+from cfsql.engine.base import Backend, Row
+from cfsql.engine.compose import Composer, Statement
+from cfsql.engine.connection import close_connection, open_connection
+from cfsql.engine.duckdb import DuckDBEngine
+from cfsql.engine.failures import explained
+from cfsql.engine.plan import Relation, Value
+from cfsql.engine.reporter import Reporter
+from cfsql.errors import UsageError
+from cfsql.ingest.options import Reading
+from cfsql.ingest.roles import Content
+from cfsql.ingest.sources import Source
+from cfsql.models.graph import Catalogue, Log
+from cfsql.models.rules import Rules
+from cfsql.models.settings import Model, Part
+from cfsql.tasks.fit import tables_of, whole_server
+from cfsql.tasks.recommend import Server
+from cfsql.workspace.local import Workspace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Small row groups let a scan skip straight to the few sources that a request names.
+_ROW_GROUP = 4096
+
+
+class Held(Backend):
+    """Both data and back end. It never grows: what a request would keep stays within its query."""
+
+    def __init__(self, workspace: Workspace, model: Model) -> None:
+        super().__init__(Reporter())
+        self.stamp = workspace.store.file.stamp()
+        self._idle: SimpleQueue[DuckDBEngine] = SimpleQueue()
+        # Its memory is what the model needs, and each call runs on its caller's thread.
+        connection = open_connection(workspace.local.resources, workspace.scratch)[0]
+        connection.execute(
+            "set temp_directory = ''; reset memory_limit; set external_threads = 1;"
+            "set threads = 1; set dynamic_or_filter_threshold = 500;"
+            f"attach ':memory:' as held (row_group_size {_ROW_GROUP})"
+        )
+        self._engine = DuckDBEngine(connection, workspace.local.resources, self.reporter)
+        # Requests differ in their parameters, and seldom in their text.
+        self._parsed = lru_cache(64)(
+            lambda text: duckdb.extract_statements(text, connection=connection.cursor())[0]
+        )
+        self._log, self._catalogue = workspace.log(), workspace.catalogue()
+        source = whole_server(workspace, model)
+        source.check_data(Rules())
+        self._labels = workspace.labels(source.graph.items).kept()
+        has_times = workspace.backend.value(self._log.contents["times"])
+        fallbacks = ("popular", "trending") if has_times else ("popular",)
+        tables = [self._labels, self._log.contents.kept(), *tables_of(source, fallbacks)]
+        for relation in {one.recipe: one for one in tables}.values():
+            table = self._copied(workspace, workspace.backend.table(relation), relation)
+            self._tables[relation.recipe] = table
+        if self._catalogue:
+            table = self._copied(workspace, self._catalogue.table, self._catalogue.rows())
+            self._catalogue = replace(self._catalogue, table=table)
+        self._server = whole_server(self, model)
+
+    def _copied(self, workspace: Workspace, table: str, relation: Relation) -> str:
+        name, file = f"held.{relation.name}_{relation.recipe}", workspace.scratch / "table.parquet"
+        workspace.local.value(f"copy {table} to ? (compression uncompressed)", str(file))
+        self._engine.value(f"create or replace table {name} as from read_parquet(?)", str(file))
+        scratch.remove(file)
+        if relation.name.startswith("packed"):  # a scan would copy thousands of lists for each one
+            self._engine.value(f"create index {relation.name}_{relation.recipe}_at on {name} (via)")
+        return name
+
+    def answer(self, plan: Callable[[Server], Relation], is_one: bool = True) -> "pd.DataFrame":
+        """Ids are checked only if the answer suggests that one was wrong."""
+        server = self._server.anew()
+        try:
+            try:
+                statement = self.computing(plan(server))
+                with self._cursor() as cursor:
+                    cursor.bind(statement.parameters)
+                    frame: pd.DataFrame = cursor.connection.execute(
+                        self._parsed(statement.text)
+                    ).df()
+            except duckdb.Error:
+                server.check()
+                raise
+            if frame.empty or not is_one:
+                server.check()
+        except duckdb.Error as error:
+            raise explained(error) from error
+        return frame
+
+    @contextmanager
+    def _cursor(self) -> Iterator[DuckDBEngine]:
+        try:
+            cursor = self._idle.get_nowait()
+        except Empty:
+            cursor = self._engine.cursor()
+        try:
+            yield cursor
+        finally:
+            self._idle.put(cursor)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_engine"):
+            close_connection(self._engine.connection)
+
+    # As a back end.
+
+    def computing(self, relation: Relation, in_batches: bool = False) -> Statement:
+        return Composer(lambda one: self._tables.get(one.recipe), self.value).statement(relation)
+
+    def reading(self, relation: Relation) -> Statement:
+        table = self._tables.get(relation.recipe)
+        return Statement(f"from {table}") if table else self.computing(relation)
+
+    def value(self, value: Value) -> Any:
+        if self.has(value.relation):
+            return super().value(value)
+        return self.rows(value.relation)[0][value.column]
+
+    def _fetch(self, statement: Statement) -> list[Row]:
+        with self._cursor() as cursor:
+            cursor.execute(statement.text, statement.parameters)
+            return cursor.fetched()
+
+    def _create(self, name: str, relation: Relation) -> str:
+        raise NotImplementedError("A snapshot never grows.")
+
+    def _drop(self, table: str) -> None:
+        raise NotImplementedError("A snapshot never shrinks.")
+
+    # As data.
+
+    @property
+    def backend(self) -> Backend:
+        return self
+
+    def log(self) -> Log:
+        """Only its recipes are used: every table that is made from it is held."""
+        return self._log
+
+    def catalogue(self) -> Catalogue | None:
+        return self._catalogue
+
+    def labels(self, items: Relation) -> Relation:
+        return self._labels
+
+    def exported(self, part: Part) -> Relation | None:
+        return None
+
+    def read(
+        self, source: Source, content: Content, reading: Reading, needs: Collection[str] = ()
+    ) -> Relation:
+        raise UsageError("A snapshot reads no files or frames. Give it a list of ids, or of pairs.")

@@ -1,0 +1,153 @@
+"""Where a command runs when the events are on a cluster."""
+
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import NoReturn, cast
+
+from pyspark.sql import DataFrame
+
+from cfsql.engine.answer import Answer
+from cfsql.engine.plan import Relation, given, step
+from cfsql.engine.reporter import Reporter
+from cfsql.engine.resources import Resources
+from cfsql.engine.spark import session
+from cfsql.engine.spark.backend import SparkBackend
+from cfsql.engine.spark.engine import SparkEngine
+from cfsql.errors import DataError, UsageError
+from cfsql.ingest.loading import Load
+from cfsql.ingest.options import Reading
+from cfsql.ingest.roles import RATINGS, Content
+from cfsql.ingest.sources import Source
+from cfsql.ingest.spark.files import Files, location
+from cfsql.ingest.spark.reading import SparkReader
+from cfsql.models.graph import Catalogue, Log
+from cfsql.models.settings import Part
+from cfsql.output import spark as results
+from cfsql.output.files import OutputFile
+from cfsql.workspace.local import Result, Sink, Workspace
+
+
+class SparkWorkspace:
+    """The driver's own workspace, in memory, has what is small: titles, catalogue, lists of ids."""
+
+    def __init__(
+        self, resources: Resources, reporter: Reporter, temp_dir: Path | None, master: str
+    ) -> None:
+        with ExitStack() as stack:
+            self.spark = SparkEngine(
+                stack.enter_context(session.opened(master, resources, temp_dir))
+            )
+            self.driver = Workspace(None, resources, reporter, temp_dir)
+            stack.callback(self.driver.close)
+            with self.driver.command(create=True), self.driver.writing():
+                self.driver.store.create_schema()
+            self.close = stack.pop_all().close
+        self.reporter, self.local = reporter, self.driver.local
+        self.tables: dict[
+            str, DataFrame
+        ] = {}  # events, ratings, and the titles that came with them
+
+    @property
+    def store(self) -> NoReturn:
+        raise UsageError(
+            "This needs a database, and Spark has none. Use DuckDB for it; --output saves a result."
+        )
+
+    fits = tuned = twin = store
+
+    @contextmanager
+    def command(self, write: bool = False, create: bool = False) -> Iterator[None]:
+        in_use = session.in_use(self.spark.session)
+        with self.driver.command(), in_use, session.explaining("its work"):
+            self.backend = SparkBackend(self.spark, self.driver.backend)
+            self._given: dict[object, Relation] = {}
+            try:
+                yield
+            finally:
+                self.spark.drop_views()
+
+    def load(self, load: Load) -> dict[str, int]:
+        if load.append or load.min_rating is not None:
+            raise UsageError("On Spark, load takes all the ratings at once, without --min-rating.")
+        tables = self._events(load) if load.sources else self.tables
+        if load.titles is not None or load.catalogue is not None:
+            reading = load.reading.for_companion() if load.sources else load.reading
+            titles, catalogue = self._nearby(load.titles), self._nearby(load.catalogue)
+            self.driver.load(Load([], titles, False, None, reading, catalogue))
+        self.tables = tables
+        return {"ratings": tables["ratings"].count() if tables else 0}
+
+    def _events(self, load: Load) -> dict[str, DataFrame]:
+        content = RATINGS.needing(load.reading.columns)
+        rows = SparkReader(self.spark, self.reporter, content, load.reading).read(load.sources)
+        events = self.spark.query("ingest/merge/incoming", events_read=rows).localCheckpoint()
+        return {
+            "events": events,
+            "ratings": self.spark.query("ingest/spark/ratings", events=events).localCheckpoint(),
+            "titles": self.spark.query("ingest/merge/new_titles", rows=rows).localCheckpoint(),
+        }
+
+    def _nearby(self, source: "Source | None") -> "Source | None":
+        if not isinstance(source, str | PathLike) or Path(source).exists():
+            return source
+        folder = Path(tempfile.mkdtemp(dir=self.driver.scratch))
+        return Files(self.spark, location(source)).fetch(folder)
+
+    def _table(self, name: str) -> Relation:
+        if not self.tables:
+            raise DataError("There are no ratings. Load a file first.")
+        if name not in self._given:
+            self._given[name] = self.backend.given(self.tables[name])
+        return self._given[name]
+
+    def log(self) -> Log:
+        return Log(step("runtime/id_pairs", entries=self._table("ratings")), self._table("events"))
+
+    def catalogue(self) -> Catalogue | None:
+        return self.driver.catalogue()
+
+    def labels(self, items: Relation) -> Relation:
+        loaded = given("store.items", "titles")
+        titles = step("ingest/spark/titles", loaded=loaded, with_events=self._table("titles"))
+        return step("tasks/show/labels", numbers=items, titles=titles)
+
+    def exported(self, part: Part) -> None:
+        return None
+
+    def read(
+        self, source: Source, content: Content, reading: Reading, needs: Collection[str] = ()
+    ) -> Relation:
+        if not (content.has_pairs and isinstance(source, str | PathLike)):
+            return self.driver.read(source, content, reading, needs)
+        key = (source, content, repr(reading), frozenset(needs))
+        if key not in self._given:
+            # Ratings and times that nothing asks for are no reason to refuse a file.
+            idle = () if needs else ("rating", "time")
+            optional = tuple(role for role in content.optional if role not in idle)
+            content = replace(content.needing(needs), optional=optional)
+            rows = SparkReader(self.spark, self.reporter, content, reading).read([source])
+            self._given[key] = self.backend.given(
+                rows.where("fault is null").drop("title", "fault")
+            )
+        return self._given[key]
+
+    def check_target(self, option: str, path: Path, inputs: Iterable[object]) -> None:
+        if option != "--output":
+            self.driver.check_target(option, path, inputs)
+        elif path.suffix.lower() == ".xlsx":
+            raise UsageError("Spark does not write workbooks. End --output in .csv or .parquet.")
+        elif path.exists():
+            raise DataError(f"{path} exists, and Spark writes a new folder. Choose another name.")
+
+    def deliver(self, sink: Sink[Result], answer: Relation) -> Result:
+        with self.backend.timed(statement := self.backend.reading(answer)):
+            frame = self.spark.session.sql(statement.text)
+            if isinstance(sink, OutputFile):
+                results.write(frame, sink)
+                return cast(Result, None)
+            table = self.local.connection.from_arrow(results.collected(frame))
+        return sink(Answer(self.local.connection, table))
