@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 from support import EXAMPLE, ROOT, frame, records, stored
@@ -151,3 +152,76 @@ def test_our_own_lists_read_back(db):
 def test_numbers_are_read_only_where_they_are_clear(db, text, values):
     load(db, text)
     assert rows(db, "a, b") == [values]
+
+
+def test_people_are_stored_and_updated_like_the_catalogue(example):
+    Path("people.csv").write_text("Customer ID,country,age\n1,FR,31\n2,DE,\n2,AT,40\n")
+    example.load(people="people.csv")
+    example.load(people=pd.DataFrame({"id": [1, 7], "age": [31.5, 20]}), append=True)
+    example.load(frame(EXAMPLE))
+    assert records(example.sql("from people order by user_id")) == [
+        {"user_id": "1", "country": "FR", "age": 31.5},
+        {"user_id": "2", "country": "AT", "age": 40},
+        {"user_id": "7", "country": None, "age": 20},
+    ]
+
+
+@pytest.mark.parametrize("cell", ["\"['a', 'it\\'s']\"", '"[\'a\', ""it\'s""]"', "['a' \"it's\"]"])
+def test_lists_as_python_prints_them(db, cell):
+    load(db, f"id,tags\n1,{cell}\n2,[]\n")
+    assert [list(tags) for (tags,) in rows(db, "tags")] == [["a", "it's"], []]
+
+
+def parquet(query):
+    duckdb.connect().sql(query).to_parquet("input.parquet")
+    return "input.parquet"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("1", "19.99"),
+        ("1::bigint", "0.49::float"),
+        ("1.5", "1234.567"),
+        ("1::tinyint", "70000"),
+        ("true", "5"),
+        ("[1]", "[0.5]"),
+        ("date '2024-01-01'", "timestamp_ns '2024-01-02 10:00:00'"),
+    ],
+)
+def test_an_appended_value_widens_its_column(db, old, new):
+    db.load(catalogue=parquet(f"select 1 as id, {old} as x"))
+    db.load(catalogue=parquet(f"select 2 as id, {new} as x"), append=True)
+    found = db.sql(f"select x = ({old}) as is_old, x = ({new}) as is_new from catalogue order by x")
+    assert sorted(found.values.tolist()) == [[False, True], [True, False]]
+
+
+def test_lists_and_text_with_bars_mix_in_an_append(db):
+    load(db, 'id,a,b\n1,x|y,"[""x""]"\n')
+    load(db, 'id,a,b\n1,"[""p"",""q""]",p|q\n', append=True)
+    assert rows(db, "a, b = ['p', 'q']") == [("p|q", True)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        (("01/02/2024", "31/01/2024"), datetime(2024, 2, 1)),
+        (("1/2/2024 9:30", "1/31/2024 0:00"), datetime(2024, 1, 2, 9, 30)),
+        (("1 Feb 2024", ""), datetime(2024, 2, 1)),
+        (("2024/02/01", "2024/01/02"), datetime(2024, 2, 1)),
+        (("01/02/2024", "03/04/2024"), "01/02/2024"),
+    ],
+)
+def test_dates_are_read_where_day_and_month_are_clear(db, cells, first):
+    load(db, "id,since\n1,{}\n2,{}\n".format(*cells))
+    assert rows(db, "since")[0] == (first,)
+
+
+def test_only_types_that_duckdb_1_0_knows_are_stored(db):
+    zoned = pd.to_datetime(["2024-07-01 10:00+02:00"], utc=True).as_unit("ns")
+    pd.DataFrame({"id": [1], "since": zoned}).to_parquet("zoned.parquet")
+    db.load(catalogue="zoned.parquet")
+    newer = "select 1 as id, ['10:00'::time_ns] as opens, 7::variant as anything"
+    db.load(catalogue=parquet(newer), append=True)
+    assert list(types(db).values())[1:] == ["TIMESTAMP WITH TIME ZONE", "TIME[]", "VARCHAR"]
+    assert rows(db, "epoch(since), anything") == [(zoned[0].timestamp(), "7")]

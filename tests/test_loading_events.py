@@ -151,7 +151,7 @@ def test_format_1_is_read_as_it_is_and_migrates_with_its_first_write(old, write)
         old.sql("from nowhere", write=True)
     assert version(old) == "1"
     WRITES[write](old)
-    assert (version(old), table(old)) == ("2", events)
+    assert (version(old), table(old)) == ("3", events)
 
 
 def test_details_that_come_later_join_the_events_that_lacked_them(db):

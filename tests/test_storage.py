@@ -101,7 +101,7 @@ def test_other_files_are_refused_untouched(example, kind):
         with duckdb.connect() as shell:
             shell.execute("attach 'other.csv' as o (type duckdb); create table o.ratings (x int)")
     else:
-        example.sql("update cfsql_meta set value = '3' where name = 'format_version'", write=True)
+        example.sql("update cfsql_meta set value = '99' where name = 'format_version'", write=True)
     before = path.read_bytes()
     words = "Upgrade cfsql" if kind == "newer" else "not a cfsql database"
     with cfsql.connect(path) as db:

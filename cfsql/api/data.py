@@ -1,8 +1,9 @@
 """Getting data in, and looking at it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
+from cfsql.api.connection import Connection
 from cfsql.errors import UsageError, check_range
 from cfsql.ingest.loading import Load
 from cfsql.ingest.options import Reading
@@ -12,11 +13,6 @@ from cfsql.options import check_names
 from cfsql.tasks import info, query
 from cfsql.workspace.local import Result
 
-if TYPE_CHECKING:
-    pass
-
-from cfsql.api.connection import Connection
-
 
 class DataMethods(Connection[Result]):
     def load(
@@ -25,6 +21,7 @@ class DataMethods(Connection[Result]):
         *,
         titles: "Source | None" = None,
         catalogue: "Source | None" = None,
+        people: "Source | None" = None,
         append: bool = False,
         min_rating: float | None = None,
         **options: Any,
@@ -32,14 +29,17 @@ class DataMethods(Connection[Result]):
         """Replaces the ratings, or adds to them, from files or DataFrames. Returns the counts."""
         sources = list(source) if isinstance(source, list | tuple) else [source]
         sources = [one for one in sources if one is not None]
-        if not sources and titles is None and catalogue is None:
-            raise UsageError("Name a file of ratings to load, --titles FILE or --catalogue FILE.")
+        if not sources and titles is None and catalogue is None and people is None:
+            raise UsageError(
+                "Name a file of ratings to load, --titles FILE, --catalogue FILE or --people FILE."
+            )
         if min_rating is not None:
             check_range("--min-rating", min_rating, -1e300, 1e300)
         check_names(options, Reading.declared())
         reading = Reading.of(options)
-        load = Load(cast(list[Source], sources), titles, append, min_rating, reading, catalogue)
-        with self._command(*sources, titles, catalogue, create=True) as workspace:
+        events = cast(list[Source], sources)
+        load = Load(events, titles, append, min_rating, reading, catalogue, people)
+        with self._command(*load.inputs, create=True) as workspace:
             return self._rows([workspace.load(load)])
 
     def info(self, **options: Any) -> Result:

@@ -11,12 +11,12 @@ from typing import Any
 import typer
 
 from cfsql.api import Database, connect
-from cfsql.cli.options import Cluster, Loading, Session, pick
+from cfsql.cli.options import Cluster, Session, pick
 from cfsql.engine.answer import Answer
 from cfsql.engine.failures import explained, is_closed_pipe
 from cfsql.engine.resources import Machine
 from cfsql.errors import UsageError, check_choice
-from cfsql.ingest.options import Reading
+from cfsql.ingest.options import Loading, Reading
 from cfsql.options import flag
 from cfsql.output.files import OutputFile, streaming, write
 from cfsql.output.terminal import TerminalReporter

@@ -213,7 +213,7 @@ def _by_position(
             f"{label} has no header. Say which column is which, as in "
             "--columns user=1,item=2,rank=3 or --columns user=1,item=2,score=3."
         )
-    if content.keeps_record and width > 1:
+    if content.keeps_record and "title" in content.optional and width > 1:
         order.append("title")
     if "rating" in content.optional and width > 2:
         third = [record.cells[2] for record in records if record.cells[2:] and record.cells[2]]

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
-from cfsql.ingest.catalogue import Catalogue
+from cfsql.ingest.descriptions import Descriptions
 from cfsql.ingest.options import Reading
 from cfsql.ingest.reader import Reader
-from cfsql.ingest.roles import CATALOGUE, DETAILS, RATINGS, TITLES, Content
+from cfsql.ingest.roles import CATALOGUE, DETAILS, PEOPLE, RATINGS, TITLES, Content
 from cfsql.ingest.sources import Source, files_of
 from cfsql.ingest.tally import Tally
 from cfsql.store.fits import Fits
@@ -25,9 +25,9 @@ class Incoming:
     merged: int = 0
     filtered: int = 0
     has_details: bool = False  # whether there is more to store than `ratings` holds
-    catalogue: Catalogue | None = None
+    described: list[Descriptions] = field(default_factory=list)
     titles: list[tuple[str, str]] = field(default_factory=list)  # a table, and what it overrides
-    listed: dict[str, str] = field(default_factory=dict)  # tables of items, by what they are
+    listed: list[tuple[str, str, str]] = field(default_factory=list)  # a noun, a role and a table
     notes: list[str] = field(default_factory=list)
 
 
@@ -39,6 +39,12 @@ class Load:
     min_rating: float | None
     reading: Reading
     catalogue: "Source | None" = None
+    people: "Source | None" = None
+
+    @property
+    def inputs(self) -> list[Source]:
+        given = (*self.sources, self.titles, self.catalogue, self.people)
+        return [source for source in given if source is not None]
 
     def run(self, reader: Reader, store: Store) -> dict[str, int]:
         """Holds no lock while it reads."""
@@ -53,14 +59,18 @@ class Load:
         with reader.engine.reporter.progress("Reading"):
             if self.sources:
                 self._read_ratings(reader, incoming)
-            if self.catalogue is not None:
-                tally = self._read_items(reader, self.catalogue, CATALOGUE, incoming)
-                incoming.catalogue = Catalogue.of(reader, tally)
-                incoming.notes += incoming.catalogue.notes
-                incoming.listed["catalogue's item"] = "cf.attributes"
+            for source, content in ((self.catalogue, CATALOGUE), (self.people, PEOPLE)):
+                if source is not None:
+                    tally = self._read_items(reader, source, content, incoming)
+                    role = content.required[0]
+                    described = Descriptions.of(reader.engine, tally, role, None)
+                    incoming.described.append(described)
+                    incoming.notes += described.notes()
+                    noun = "catalogue's item" if role == "item" else "described user"
+                    incoming.listed.append((noun, role, described.cells))
             if self.titles is not None:
                 self._read_items(reader, self.titles, TITLES, incoming)
-                incoming.listed["title"] = incoming.titles[-1][0]
+                incoming.listed.append(("title", "item", incoming.titles[-1][0]))
         return incoming
 
     def _read_ratings(self, reader: Reader, incoming: Incoming) -> None:
@@ -115,12 +125,11 @@ class Load:
             store.create_schema(afresh=replacing)
             if self.sources:
                 notes += self._write_ratings(incoming, store)
-            if incoming.catalogue:
-                incoming.catalogue.write(store, self.append)
+            for described in incoming.described:
+                described.write(store, self.append)
             for table, overrides in incoming.titles:
                 engine.run("ingest/write/items", titles=table, overrides=overrides)
-            given = [one for one in (*self.sources, self.titles, self.catalogue) if one is not None]
-            store.remember_inputs(files_of(given), replacing)
+            store.remember_inputs(files_of(self.inputs), replacing)
             totals = engine.rows("ingest/write/totals")[0]
             if self.sources and not totals["ratings"]:
                 raise DataError(f"--min-rating {self.min_rating:g} leaves no ratings. Lower it.")
@@ -182,15 +191,15 @@ def _odd_ids(user: str | None, item: str | None) -> list[str]:
     ]
 
 
-def _unrated(engine: DuckDBEngine, listed: dict[str, str]) -> list[str]:
+def _unrated(engine: DuckDBEngine, listed: list[tuple[str, str, str]]) -> list[str]:
     notes = []
-    for noun, table in listed.items():
-        found = engine.rows("ingest/write/unrated", listed_items=table)[0]
+    for noun, role, table in listed:
+        found = engine.rows("ingest/write/unrated", listed=table, role=role)[0]
         if found["unrated"] == found["size"] > 0:
             notes.append(
-                f"Warning: no {noun} matches a rated item. Their ids are like "
+                f"Warning: no {noun} matches a rated {role}. Their ids are like "
                 f"{found['example'][:40]!r}, rated ones like {found['rated_example'][:40]!r}."
             )
         elif found["unrated"]:
-            notes.append(f"{found['unrated']:,} of the {noun}s match no rated item.")
+            notes.append(f"{found['unrated']:,} of the {noun}s match no rated {role}.")
     return notes

@@ -56,6 +56,22 @@ def _encoding(flag: str, given: str) -> str:
 
 
 @dataclass(frozen=True)
+class Loading(Options):
+    """What `load` and `--data` take beside the events. A path stays text, since it may be a URL."""
+
+    heading = "Everyday"
+
+    titles: str | None = option(None, "FILE", "Read the titles of items from this file.")
+    catalogue: str | None = option(
+        None, "FILE", "Read a row for each item, with any columns, such as a price or a category."
+    )
+    people: str | None = option(
+        None, "FILE", "Read a row for each user, with any columns, such as a country."
+    )
+    min_rating: float | None = option(None, "X", "Leave out the ratings that are below X.")
+
+
+@dataclass(frozen=True)
 class Reading(Options):
     """A role whose column is "" is left unread."""
 

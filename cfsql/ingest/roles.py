@@ -28,7 +28,7 @@ class Content:
     @property
     def may_be_empty(self) -> bool:
         """A list of ids may, as on a day when nothing is sold out."""
-        return len(self.required + self.optional) == 1
+        return len(self.required + self.optional) == 1 and not self.keeps_record
 
     @property
     def strict(self) -> list[str]:
@@ -50,6 +50,7 @@ TEST_PAIRS = replace(PAIRS, noun="ratings")
 LISTS = Content("lists", _PAIR, ("rank", "score"))
 TITLES = Content("titles", ("item", "title"))
 CATALOGUE = Content("items", ("item",), ("title",), keeps_record=True)
+PEOPLE = Content("people", ("user",), keeps_record=True)
 USER_IDS = Content("user ids", ("user",))
 ITEM_IDS = Content("item ids", ("item",))
 

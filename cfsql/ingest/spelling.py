@@ -67,6 +67,15 @@ def _formats(label: str, seen: Row) -> list[str]:
     return [date + clock for date in dates for clock in _CLOCKS] + with_zone
 
 
+def date_formats(example: str, time_format: str | None) -> list[tuple[str, ...]]:
+    """The ways in which a column with this value may write its dates, each with any clock."""
+    if time_format and "%" in time_format:
+        return [(time_format,)]
+    mark = next((mark for mark in example if mark in "-./"), "/")
+    orders = [_CLEAR_DATES, ("%Y/%m/%d",), (f"%d{mark}%m{mark}%Y",), (f"%m{mark}%d{mark}%Y",)]
+    return [tuple(date + clock for date in dates for clock in _CLOCKS) for dates in orders]
+
+
 def _checked(engine: DuckDBEngine, time_format: str) -> str:
     try:
         if "%" in time_format:

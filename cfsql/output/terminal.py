@@ -41,7 +41,7 @@ class TerminalReporter(Reporter):
     def note(self, text: str) -> None:
         if text not in self._said or self._notes_are_results:
             self._said.add(text)
-            _say(text, on_stdout=self._notes_are_results)
+            _say(text, on_stdout=self._notes_are_results and not text.startswith("Warning:"))
 
     def sql(self, name: str, text: str, parameters: Mapping[str, object], seconds: float) -> None:
         if not self._show_sql:

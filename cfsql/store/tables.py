@@ -12,7 +12,7 @@ from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DatabaseError, DataError
 from cfsql.store.file import SHOWN_TABLES, DatabaseFile
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # The columns that cfsql counts on. Users may add others.
 _TABLES = {
@@ -52,14 +52,25 @@ class Store:
             self.engine.connection.execute(f"create or replace temp view events as {events}")
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """The transaction of any write. An older format is migrated within it."""
+    def writing(self, sweep: bool = True) -> Iterator[None]:
+        """The transaction of any write. An older format is migrated within it.
+
+        `sweep` removes the details of pairs that were deleted from `ratings`. It reads all the
+        data, so a write that leaves no such details behind may do without it.
+        """
         with self.engine.transaction():
-            if not self._has_events() and not self._damage("ratings"):
-                self._create_events()
-            self._forget_deleted_pairs()
+            if not self._damage("ratings") and not self.is_current():
+                self._migrate()
+            if sweep:
+                self._forget_deleted_pairs()
             yield
-            self._forget_deleted_pairs()
+            if sweep:
+                self._forget_deleted_pairs()
+
+    def is_current(self) -> bool:
+        """Whether the file has the latest format, with all the tables that events need."""
+        is_whole = self._has_events() and not any(map(self._damage, _TABLES))
+        return is_whole and self.format_version() == FORMAT_VERSION
 
     def _forget_deleted_pairs(self) -> None:
         if self._has_events() and not self._damage("ratings"):
@@ -84,14 +95,21 @@ class Store:
 
     def catalogue(self) -> str | None:
         """The name of the catalogue, if one was loaded. A user's own table of that name is not."""
-        if self.get("catalogue") is None or not (columns := self.columns("catalogue")):
+        return self._loaded("catalogue", "item_id")
+
+    def people(self) -> str | None:
+        """The name of the table of people, if one was loaded."""
+        return self._loaded("people", "user_id")
+
+    def _loaded(self, table: str, key: str) -> str | None:
+        if self.get(table) is None or not (columns := self.columns(table)):
             return None
-        if "item_id" not in columns:
+        if key not in columns:
             raise DatabaseError(
-                f"The catalogue of {self.name} has lost its column item_id. Load it again, "
-                "with `cfsql load --catalogue FILE`."
+                f"The table {table} of {self.name} has lost its column {key}. Load it again, "
+                f"with `cfsql load --{table} FILE`."
             )
-        return "store.catalogue"
+        return f"store.{table}"
 
     def _check_format(self, create: bool) -> None:
         if self.columns("cfsql_meta")[:2] == ["name", "value"]:
@@ -159,10 +177,10 @@ class Store:
             if self.columns(table) and (damage := self._damage(table)):
                 raise DatabaseError(damage)
         self.engine.run("store/schema")
-        self._create_events()
+        self._migrate()
 
-    def _create_events(self) -> None:
-        """The whole step from format 1 to format 2."""
+    def _migrate(self) -> None:
+        """Format 1 lacks the views of events, and format 2 has one that can ignore a limit."""
         self.engine.run("store/events")
         if not self.columns("events"):
             self.engine.run("store/events_view")

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import pairwise
 
 import duckdb
 
 from cfsql.engine.answer import Answer
+from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.engine.failures import SAVED
 from cfsql.errors import DatabaseError, UsageError
 from cfsql.store.tables import Store
@@ -37,7 +38,7 @@ def answered(
         raise UsageError('The query is empty. Try: cfsql sql "from ratings limit 5"')
     if not write:
         store.show_events()
-        with engine.configured(disabled_optimizers=""), _read_only(connection, statements):
+        with _optimizers(engine), _read_only(connection, statements):
             kept = [one for one in statements if _kind(one) != "TRANSACTION"]
             yield Answer(connection, _last_result(connection, kept, parameters))
         return
@@ -46,7 +47,7 @@ def answered(
         with store.writing():
             pass  # only migrates
     transaction = engine.transaction(begin=False) if manages_itself else store.writing()
-    with engine.configured(disabled_optimizers=""), transaction:
+    with _optimizers(engine), transaction:
         # Kept before it is shown, so that a closed pipe cannot undo a write.
         connection.register("cfsql_result", _last_result(connection, statements, parameters))
         connection.execute("create or replace temp table cfsql_kept as from cfsql_result")
@@ -55,6 +56,12 @@ def answered(
     except (duckdb.Error, OSError) as error:
         error.add_note(SAVED)
         raise
+
+
+def _optimizers(engine: DuckDBEngine) -> AbstractContextManager[None]:
+    """All of DuckDB's optimizers but one, which can drop a limit above a left join. The view
+    `events` of format 2 has such a join, and so may the user's own query."""
+    return engine.configured(disabled_optimizers="statistics_propagation")
 
 
 def _last_result(

@@ -1,4 +1,4 @@
--- What format 2 adds to schema.sql. Running it again changes nothing.
+-- The events beyond those in ratings. Running it again changes nothing.
 -- Input:  ratings
 -- Output: cfsql_details, and cfsql_events, which stands even where the name events is taken
 create table if not exists cfsql_details (
@@ -14,6 +14,8 @@ create table if not exists cfsql_details (
 comment on table cfsql_details is 'What ratings cannot hold; read it through events';
 
 -- No name has a database in front, so that the view works under any that the file is given.
+-- The first two parts are a left join, written out. DuckDB 2.0 drops a limit that it thinks no
+-- result can reach, and it expects no rows of a left join whose right side a filter has emptied.
 create or replace view cfsql_events as
 select
     ratings.user_id,
@@ -25,7 +27,20 @@ select
     details.quantity,
     true as is_latest
 from ratings
-left join cfsql_details as details
+inner join cfsql_details as details
+    on ratings.user_id = details.user_id and ratings.item_id = details.item_id and details.is_latest
+union all
+select
+    ratings.user_id,
+    ratings.item_id,
+    ratings.rating,
+    ratings.rated_at,
+    null as basket_id,
+    null as event,
+    null as quantity,
+    true as is_latest
+from ratings
+anti join cfsql_details as details
     on ratings.user_id = details.user_id and ratings.item_id = details.item_id and details.is_latest
 union all
 select

@@ -7,11 +7,9 @@ from typer import Argument, Option
 
 from cfsql.cli import tables
 from cfsql.cli.app import DATA, READING, command
-from cfsql.cli.options import (
-    Loading,
-    pick,
-)
+from cfsql.cli.options import pick
 from cfsql.cli.session import opened
+from cfsql.ingest.options import Loading
 from cfsql.tasks.info import OPTIONS as COSTS
 
 

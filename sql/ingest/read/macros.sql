@@ -84,3 +84,19 @@ create or replace temp macro mended_id(id, placeholder, is_float, is_guarded) as
     when is_guarded and regexp_matches(id, '^''[=+@-]') then id[2:]
     else id
 end;
+
+-- A list in a cell, as JSON writes it or as Python prints it: ["a", "b"] or ['a', 'b'].
+create or replace temp macro quoted_word() as '''(?:[^''\\]|\\.)*''|"(?:[^"\\]|\\.)*"';
+
+create or replace temp macro is_list(cell) as
+cell like '[%]'
+and (json_valid(cell) or regexp_full_match(cell, '\[(\s*(' || quoted_word() || ')\s*,?)+\]'));
+
+create or replace temp macro as_list(cell) as case
+    when not is_list(cell) then [trim(part) for part in string_split(cell, '|')]
+    when json_valid(cell) then json_extract_string(cell, '$[*]')
+    else [
+        regexp_replace(word[2:-2], '\\([''"\\])', '\1', 'g')
+        for word in regexp_extract_all(cell, quoted_word())
+    ]
+end;

@@ -1,12 +1,14 @@
--- How many items of a file of titles, or of a catalogue, no one has rated.
--- Input:  the table $listed_items (item_id); ratings
+-- How many ids of a file of titles, items or people are not in the ratings.
+-- Input:  ratings; the table $listed, whose first column is the id; $role ('item' or 'user')
 -- Output: one row
-with rated as (select distinct item_id from store.ratings)
+with rated as (
+    select distinct case when $role = 'item' then item_id else user_id end as id from ratings
+)
 
 select
     count(*) as size,
-    count(*) filter (where rated.item_id is null) as unrated,
-    min(listed.item_id) filter (where rated.item_id is null) as example,
-    (select min(any_rated.item_id) from rated as any_rated) as rated_example
-from query_table($listed_items) as listed
-left join rated on listed.item_id = rated.item_id;
+    count(*) filter (where rated.id is null) as unrated,
+    min(listed.id) filter (where rated.id is null) as example,
+    (select min(any_rated.id) from rated as any_rated) as rated_example
+from query_table($listed) as listed (id)
+left join rated on listed.id = rated.id;
