@@ -1,5 +1,6 @@
 """`tune` is seeded, blind to the test, finds what was planted, and prints how to repeat it."""
 
+import math
 import random
 import shlex
 from dataclasses import replace
@@ -53,6 +54,16 @@ def groceries(seed=0):
     return timed(rows)
 
 
+def habits(seed=0):
+    """Customers who take a favourite twice, then 14 other items, and then the favourite again."""
+    chance, rows = random.Random(seed), []
+    for user in range(80):
+        favourite, *others = chance.sample(range(30), 15)
+        items = [favourite, favourite, *others, favourite]
+        rows += [(user, item, START + day * DAY) for day, item in enumerate(items)]
+    return timed(rows)
+
+
 def chosen(board):
     words = shlex.split(board.options[0])
     return dict(zip(words[::2], words[1::2], strict=True))
@@ -84,6 +95,15 @@ def test_it_finds_that_order_matters(db, recorder, split):
     assert not any("validation is random" in note for note in recorder.notes)
     plain, tuned = db.evaluate(["itemcf", "tuned"], split=split, n=2).ndcg
     assert tuned > 1.3 * plain
+
+
+def test_it_finds_that_old_purchases_must_not_fade(db):
+    """Two purchases 14 steps back outweigh the latest one only at a recency up to 0.25."""
+    db.load(habits())
+    db.tune(budget=6, validate="last", test=frame([]), include_seen=True, n=1)
+    db.load(habits(seed=1))
+    table = db.evaluate(["again", "tuned"], split="last", include_seen=True, n=1)
+    assert list(table.hit_rate) == [0, pytest.approx(100, abs=5)]
 
 
 def test_it_finds_repeats_and_the_printed_options_reproduce_the_winner():
@@ -137,6 +157,46 @@ def test_estimates_from_all_candidates_are_exact(db, monkeypatch):
     db.tune(budget=3, split="last", include_seen=True, n=3)
     assert made
     assert all(one.value > 0 and (one.lead, one.error) == (0, 0) for one in made)
+
+
+def after_a_search(monkeypatch, db, measure):
+    """What `measure` gives for the trials of a short search, and its best model."""
+    made, keep_only = [], Trials.keep_only
+
+    def measuring(trials, kept):
+        if not made:
+            made.append(measure(trials, next(iter(kept)).model))
+        keep_only(trials, kept)
+
+    monkeypatch.setattr(Trials, "keep_only", measuring)
+    db.tune(budget=5, split="last", include_seen=True, n=3)
+    return made[0]
+
+
+def test_estimates_follow_novelty_and_standings_have_the_error_of_the_paired_gains(db, monkeypatch):
+    names = ("item", "user", "again", "content")
+
+    def measure(trials, best):
+        found = {}
+        for name in names:
+            plain = replace(best, parts={name: best.parts[name]}, mix=((name, 1.0),), trend=0.0)
+            rarer = space.rarer(plain, [name], 2)
+            estimate = trials.estimate(rarer, {name: trials.candidates(plain, name)})
+            before, after = (trials.exact(space.trimmed(one, [name])) for one in (plain, rarer))
+            gains = [
+                {row["user_id"]: row["gain"] for row in trials.backend.rows(one.gains)}
+                for one in (before, after, estimate)
+            ]
+            found[name] = (*gains, trials.standing(after, before))
+        return found
+
+    shelves = pd.DataFrame({"item": range(30), "shelf": [f"s{n // 6}" for n in range(30)]})
+    db.load(walks(users=60), catalogue=shelves)
+    for before, after, estimated, standing in after_a_search(monkeypatch, db, measure).values():
+        assert estimated == after != before
+        leads, base = [after[user] - before[user] for user in before], sum(before.values())
+        assert standing.lead == pytest.approx(sum(leads) / base)
+        assert standing.error == pytest.approx(math.hypot(*leads) / base)
 
 
 @pytest.mark.parametrize("metric", METRICS)
