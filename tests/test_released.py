@@ -4,18 +4,17 @@ Later versions may append columns, and add rows to `info`, keys to JSON, flags a
 """
 
 import io
-import json
 import math
 from contextlib import redirect_stdout
 
 import pytest
-from released.calls import STORIES
-from released.outcomes import RECORDING, in_subprocess, play
-from released.record import unused_flags
+from released.calls import RELEASES
+from released.outcomes import in_subprocess, play, recorded
+from released.record import recorded_up_to, unused_flags
 
 from cfsql.__main__ import run
 
-RECORDED = [json.loads(line) for line in RECORDING.read_text("utf-8").splitlines()]
+STORIES = [(release, story) for release, stories in RELEASES.items() for story in stories]
 
 
 def in_process(words):
@@ -66,22 +65,24 @@ def _is_same_fact(old, new):
     return old == new or old[0] == new[0] == "format"
 
 
-@pytest.mark.parametrize("story", STORIES)
-def test_released_calls_give_the_same_outcomes(story):
-    recorded = [line for line in RECORDED if line["story"] == story]
-    assert [line["call"] for line in recorded] == STORIES[story], "record these calls"
-    outcomes = play(STORIES[story], in_subprocess if story == "process" else in_process)
+@pytest.mark.parametrize(("release", "story"), STORIES)
+def test_released_calls_give_the_same_outcomes(release, story):
+    calls = RELEASES[release][story]
+    lines = [line for line in recorded(release) if line["story"] == story]
+    assert [line["call"] for line in lines] == calls, "record these calls"
+    outcomes = play(calls, in_subprocess if story == "process" else in_process)
     broken = [
         "\n    ".join([line["call"], *(text[:300] for text in found[:4])])
-        for line, outcome in zip(recorded, outcomes, strict=True)
+        for line, outcome in zip(lines, outcomes, strict=True)
         if (found := list(differences(line["outcome"], outcome)))
     ]
     if broken:
         pytest.fail("\n".join(broken), pytrace=False)
 
 
-def test_the_calls_use_every_released_flag_of_every_command():
-    assert unused_flags(RECORDED) == []
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_calls_use_every_released_flag_of_every_command(release):
+    assert unused_flags(recorded_up_to(release)) == []
 
 
 @pytest.mark.parametrize(

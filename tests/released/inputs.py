@@ -1,5 +1,6 @@
 """The made-up files that the recorded calls read. Changing one needs a new recording."""
 
+import gzip
 import random
 import shutil
 from datetime import datetime, timedelta
@@ -26,9 +27,37 @@ def ratings():
     return pd.DataFrame(rated, columns=["user", "item", "rating", "timestamp"])
 
 
+def orders():
+    """A shop's log, with repeats, kinds of event, returns and guests, and passing fashions."""
+    draw, rows = random.Random(1).random, []
+    for order in range(70):
+        user = None if order % 17 == 16 else str(1 + int(draw() * (6 + order // 5)))
+        time = datetime(2024, 1, 1) + timedelta(hours=14 * order)
+        items = {8 + int(draw() * 4) * 3 + (int(user or 0) + (draw() < 0.3)) % 3 for _ in range(3)}
+        for item in sorted(items | ({8 + order // 6} if draw() < 0.9 else set())):
+            kind, quantity = ("view", 1) if draw() < 0.3 else ("buy", 1 + int(draw() * 3))
+            rows.append((user, item, 1 + int(draw() * 5), time, f"o{order}", kind, quantity))
+    bought = [row for row in rows if row[0] and row[5] == "buy"]
+    rows += [(*row[:3], row[3] + timedelta(1), f"r{row[4]}", "buy", -1) for row in bought[::25]]
+    columns = ["user", "item", "rating", "timestamp", "order", "event", "quantity"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def products():
+    """Those of `orders`, and one that has never sold."""
+    tags = ("tea|green", "cup", "tea|black", "pot|green", "cup|black")
+    rows = [
+        (item, f"Product {item}", tags[item % 5], "ABC"[item % 3], item * 2.25, item % 7)
+        for item in range(8, 22)
+    ]
+    return pd.DataFrame(rows, columns=["item", "title", "tags", "brand", "price", "stock"])
+
+
 def write_inputs():
     """Fills the current folder."""
     table = ratings()
+    orders().to_csv("orders.csv", index=False)
+    products().to_csv("products.csv", index=False)
     table.to_csv("ratings.csv", index=False)
     table.to_csv("ratings.tsv.gz", index=False, sep="\t")
     table.to_json("ratings.jsonl", orient="records", lines=True, date_format="iso")
@@ -49,8 +78,19 @@ def write_inputs():
         "only.csv": "".join(f"{item}\n" for item in range(8, 20)),
         "exclude.csv": "item\n9\n12\n",
         "empty.csv": "",
+        "sent.csv": "user,item\n1,18\n2,11\n8,11\n",
+        "visitors.csv": "user,item\nv1,8\nv1,11\nv2,13\nv2,10\nv2,16\n",
+        "wanted.csv": "user,item\nv1,14\nv1,9\nv2,19\n",
+        "theirs.csv": "user,item,rank\n1,18,1\n1,20,2\n2,13,1\n3,8,1\n3,23,2\n",
+        "grid.csv": "user,mug,tea,pot\nann,5,3,\nbob,,4,2\n",
     }
     for name, text in texts.items():
         Path(name).write_text(text, "utf-8")
     for name in ("data/rating.dat", "data/movies.dat", "tests/fixtures/format_1.duckdb"):
         shutil.copy(ROOT / name, Path(name).name)
+
+
+def unpack_fixture():
+    """Written by release 458980a: `orders` and `products`, `tune`, `fit itemcf` and `fit tuned`."""
+    packed = (ROOT / "tests/fixtures/format_2_fitted.duckdb.gz").read_bytes()
+    Path("format_2_fitted.duckdb").write_bytes(gzip.decompress(packed))

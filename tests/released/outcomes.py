@@ -15,11 +15,18 @@ import duckdb
 import pandas as pd
 
 import cfsql
-from released.inputs import ratings, write_inputs
+from released.inputs import ratings, unpack_fixture, write_inputs
 
-RECORDING = Path(__file__).with_name("d4f56bd.jsonl")
 ANY_ROWS = " # any rows"
 _FLOAT = re.compile(r"-?\d+(\.\d+(e[+-]\d+)?|e[+-]\d+)")
+
+
+def recording(release):
+    return Path(__file__).with_name(f"{release}.jsonl")
+
+
+def recorded(release):
+    return [json.loads(line) for line in recording(release).read_text("utf-8").splitlines()]
 
 
 def is_command(call):
@@ -42,6 +49,8 @@ def in_subprocess(words):
 def play(calls, run_command):
     """Yields the outcome of each call, made in the current folder, which must be empty."""
     write_inputs()
+    if any("format_2_fitted.duckdb" in call for call in calls):
+        unpack_fixture()
     names = {"cfsql": cfsql, "pd": pd, "Path": Path, "ratings": ratings}
     with cfsql.connect("cfsql.duckdb") as names["db"]:
         for call in calls:
@@ -73,7 +82,7 @@ def _commanded(call, run_command):
             "status": status,
             "flags": _plain({flag for both in listed for flag in both} - {""}),
         }
-    if status or "--output" in words:
+    if status or ("--output" in words and "split" not in words):
         return {"status": status, "stdout": text}
     format = words[words.index("--format") + 1] if "--format" in words else "table"
     return {"status": status, "stdout": _parsed(text, format)}
@@ -83,6 +92,10 @@ def _read(path):
     if path.suffix == ".parquet":
         with duckdb.connect() as connection:
             return _frame(connection.read_parquet(str(path)).df())
+    if path.suffix == ".xlsx":
+        return _frame(pd.read_excel(path, dtype=object, engine="openpyxl"))
+    if path.suffix == ".html":
+        return "</html>" in path.read_text("utf-8")
     if path.suffix in (".png", ".svg"):
         return path.read_bytes()[1:4].decode()
     return _parsed(path.read_text("utf-8"), path.suffix[1:])
@@ -106,16 +119,17 @@ def _frame(frame):
 
 
 def _table(columns, rows):
-    cells = [
-        [
-            "the time of the call"
-            if name == "saved_at" and str(cell)[0].isdigit()
-            else _plain(cell)
-            for name, cell in zip(columns, row, strict=True)
-        ]
-        for row in rows
-    ]
-    return {"columns": columns, "rows": cells}
+    cells = [[_cell(*named) for named in zip(columns, row, strict=True)] for row in rows]
+    # How `info` lists the fitted models is no promise.
+    return {"columns": columns, "rows": [row for row in cells if row[0] != "fitted models"]}
+
+
+def _cell(column, value):
+    if column == "saved_at" and str(value)[0].isdigit():
+        return "the time of the call"
+    if column == "reason" and value:
+        return "some words"
+    return _plain(value)
 
 
 def _without_rows(part):
