@@ -93,8 +93,9 @@ def test_appending_follows_a_plain_reference(db, files, least):
         source = pd.DataFrame(rows, columns=names)
         db.load(source, append=number > 0, min_rating=least, columns="basket=basket")
         if number < len(files):
+            news = {(*row[:2], row[3]) for row in Counter(rows) - events}
             events |= Counter(row for row in rows if row[0] or row[2] >= (least or 0))
-            for row in (row for row in rows if row[0]):
+            for row in (row for row in rows if row[0] and (*row[:2], row[3]) in news):
                 if (row[3] or datetime.min) >= (latest.get(row[:2], row)[3] or datetime.min):
                     latest[row[:2]] = row
             latest = {pair: row for pair, row in latest.items() if row[2] >= (least or 0)}

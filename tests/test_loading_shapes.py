@@ -114,7 +114,7 @@ def test_a_folder_is_read_in_one_go_with_one_summary(db, recorder, days):
     found = db.sql("select user_id, day(rated_at) as day from ratings").values.tolist()
     assert found == [[str(day), day] for day in range(1, 14)]
     assert recorder.files.count("ingest/read/parsed") == 1
-    assert len(recorder.notes) <= 5
+    assert len(recorder.notes) <= 6
 
 
 @pytest.mark.parametrize("row", ["9,b", "9,b,soon"])

@@ -1,44 +1,59 @@
 """Getting data in, and looking at it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 from cfsql.api.connection import Connection
-from cfsql.errors import UsageError, check_range
+from cfsql.errors import check_range
 from cfsql.ingest.loading import Load
-from cfsql.ingest.options import Reading
+from cfsql.ingest.options import Reading, replacing
+from cfsql.ingest.queries import Selection
 from cfsql.ingest.sources import Source
 from cfsql.models.settings import Model
 from cfsql.options import check_names
-from cfsql.tasks import info, query
+from cfsql.tasks import info
+from cfsql.tasks.query import answered
 from cfsql.workspace.local import Result
 
 
 class DataMethods(Connection[Result]):
     def load(
         self,
-        source: "Source | Sequence[Source] | None" = None,
+        source: "Source | Sequence[Source] | Mapping[str, Source] | None" = None,
         *,
         titles: "Source | None" = None,
         catalogue: "Source | None" = None,
         people: "Source | None" = None,
         append: bool = False,
+        replace: str | Iterable[str] | None = None,
         min_rating: float | None = None,
+        query: str | None = None,
+        table: str | None = None,
         **options: Any,
     ) -> Result:
-        """Replaces the ratings, or adds to them, from files or DataFrames. Returns the counts."""
+        """Replaces the ratings, or adds to them, from files, DataFrames or a database.
+
+        A dictionary gives its sources the names by which `query` knows them. Returns the counts.
+        """
+        names: list[str] = []
+        if isinstance(source, Mapping) and query is not None:
+            names, source = list(source), list(source.values())
         sources = list(source) if isinstance(source, list | tuple) else [source]
-        sources = [one for one in sources if one is not None]
-        if not sources and titles is None and catalogue is None and people is None:
-            raise UsageError(
-                "Name a file of ratings to load, --titles FILE, --catalogue FILE or --people FILE."
-            )
         if min_rating is not None:
             check_range("--min-rating", min_rating, -1e300, 1e300)
         check_names(options, Reading.declared())
-        reading = Reading.of(options)
-        events = cast(list[Source], sources)
-        load = Load(events, titles, append, min_rating, reading, catalogue, people)
+        load = Load(
+            sources=cast(list[Source], [one for one in sources if one is not None]),
+            titles=titles,
+            append=append,
+            min_rating=min_rating,
+            reading=Reading.of(options),
+            catalogue=catalogue,
+            people=people,
+            selection=Selection(query, table),
+            replace=replacing(replace),
+            names=names,
+        )
         with self._command(*load.inputs, create=True) as workspace:
             return self._rows([workspace.load(load)])
 
@@ -53,6 +68,6 @@ class DataMethods(Connection[Result]):
         """Runs a query, with `parameters` bound to its question marks."""
         with (
             self._command(write=write) as workspace,
-            query.answered(workspace.store, text, parameters, write) as answer,
+            answered(workspace.store, text, parameters, write) as answer,
         ):
             return self._sink(answer)

@@ -9,10 +9,12 @@ from cfsql.ingest.records import Batch
 from cfsql.ingest.spelling import date_formats
 
 LIST = "VARCHAR[]"
+_NO_TYPE = '"NULL"'
 _NUMBERS = ("BIGINT", "DOUBLE")
 # The types that a file for DuckDB 1.0 cannot hold, and what is stored in their place.
 _TOO_NEW = {
     r"\bTIMESTAMPTZ_NS\b": "TIMESTAMP WITH TIME ZONE",
+    _NO_TYPE: "VARCHAR",
     r"\bTIME_NS\b": "TIME",
     r"\b(VARIANT|BIGNUM|GEOMETRY(\('[^']*'\))?)": "VARCHAR",
 }
@@ -29,13 +31,18 @@ def literal(text: str) -> str:
 @dataclass(frozen=True)
 class Column:
     name: str
-    source: str  # its name in the table of cells
+    place: int  # in the file, from 1
     type: str | None  # None where it has no values
     is_text: bool  # whether it is yet to be cast
     decimal_mark: str = ""
     obstacle: str | None = None  # a value that keeps a column of numbers text
     date_formats: tuple[str, ...] = ()  # for dates that are not ISO
     unclear_date: str | None = None  # a value that keeps a column of dates text
+
+    @property
+    def source(self) -> str:
+        """Its name in the table of cells."""
+        return f"c{self.place}"
 
     def value(self, kind: str | None = None) -> str:
         """Its values in the table of cells, as this type or its own."""
@@ -117,14 +124,15 @@ def typed_columns(
     for at, name in names.items():
         source, is_text = f"c{at}", at not in batch.typed
         if at in as_text:
-            columns.append(Column(name, source, "VARCHAR", is_text))
+            columns.append(Column(name, at, "VARCHAR", is_text))
         elif row := found.get(source):
-            column = Column(name, source, row["type"], True, row["mark"], row["obstacle"])
+            column = Column(name, at, row["type"], True, row["mark"], row["obstacle"])
             if row["type"] == "VARCHAR" and row["like_a_date"]:
                 column = _dated(engine, cells, column, row["like_a_date"], time_format)
             columns.append(column)
-        elif batch.names[at - 1] or not is_text:
-            columns.append(Column(name, source, None if is_text else _old(given[source]), is_text))
+        elif batch.names[at - 1]:
+            is_empty = is_text or given[source] == _NO_TYPE
+            columns.append(Column(name, at, None if is_empty else _old(given[source]), is_text))
     return columns
 
 

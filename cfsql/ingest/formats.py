@@ -10,17 +10,18 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, count, islice
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DataError
 from cfsql.ingest import guesses, layout, lists, matrices, sources, text
 from cfsql.ingest.dialect import Dialect, Record, pattern_of
+from cfsql.ingest.faults import NothingToRead
 from cfsql.ingest.layout import SAMPLE_ROWS, Layout
 from cfsql.ingest.numbered import Numbered
 from cfsql.ingest.options import MAX_LINE_BYTES, Reading
 from cfsql.ingest.roles import Content
-from cfsql.ingest.sources import Source as Source
+from cfsql.ingest.sources import Place, Source, Table
 from cfsql.ingest.text import Copy
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -31,17 +32,14 @@ _NOT_READ = {
     rb"\xfd7zXZ": f"packed with xz. {_UNPACK}",
     rb"\x28\xb5\x2f\xfd": f"packed with zstd. {_UNPACK}",
     rb"7z\xbc\xaf|Rar!\x1a|(?s:.){257}ustar": f"an archive. {_UNPACK}",
-    rb"SQLite format 3|(?s:.){8}DUCK[^\n]\0": f"a database. {_EXPORT}",
+    rb"SQLite format 3": "a database, which only `cfsql load FILE --table NAME` reads",
+    rb"(?s:.){8}DUCK[^\n]\0": f"a database. {_EXPORT}",
     rb"ARROW1\0|Obj\x01": f"an Arrow or Avro file. {_EXPORT}",
     rb"\x80[\x02-\x05]|\x93NUMPY": f"a pickle or a NumPy array. {_EXPORT}",
     rb"%PDF-": "a PDF. Export the data as CSV",
 }
 
-Kind = Literal["delimited", "reshaped", "json lines", "json array", "parquet", "frame"]
-
-
-class NothingToRead(DataError):
-    """The file is empty."""
+Kind = Literal["delimited", "reshaped", "json lines", "json array", "parquet", "frame", "table"]
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,10 @@ class Part:
     copy: Copy | None = None
     layout: Layout | None = None
     unit: str = "row"  # what an error counts in
-    frame: Any = None
+    frame: Any = None  # a pandas DataFrame, or a relation of DuckDB
+    untyped: frozenset[int] = frozenset()  # a relation's columns that are text, of any type
+    counts_from_1904: bool = False  # a workbook's day numbers
+    warning: str | None = None
 
 
 @dataclass
@@ -72,29 +73,45 @@ class Inspector:
     def part(self, source: Source) -> Part:
         label = sources.label_of(source)
         if not isinstance(source, str | PathLike):
-            return self._typed(Part(label, "frame", object(), frame=source))
+            return self._typed(self._in_memory(label, source))
         with sources.opened(source) as file:
             magic = file.peek(512)
             if magic.startswith(b"PAR1") and (b"\0" in magic or Path(source).suffix == ".parquet"):
-                path = self._seekable(source, file)
-                table = self.engine.connection.read_parquet(
-                    glob.escape(str(path)), hive_partitioning=False
-                )
-                form = (table.columns, list(map(str, table.types)))
-                return self._typed(Part(label, "parquet", form, Copy(path), frame=table))
+                return self._typed(self._parquet(label, self._seekable(source, file)))
             if magic.startswith(_WORKBOOKS):
-                from cfsql.ingest import workbooks
-
-                reading = replace(self.reading, delimiter=",", quotes=None)
-                path = self._seekable(source, file)
-                sheet, chunks = workbooks.sheet_text(label, path, self.content, reading)
-                return replace(self._text(f"{label}, sheet {sheet!r}", chunks, reading), unit="row")
+                return self._workbook(label, self._seekable(source, file))
             for pattern, what in _NOT_READ.items():
                 if re.match(pattern, magic):
                     raise DataError(f"{label} is {what}.")
             return self._text(label, text.decoded(label, file, self.reading.encoding), self.reading)
 
-    def _seekable(self, source: "str | PathLike[str]", file: io.BufferedReader) -> Path:
+    def _in_memory(self, label: str, source: Any) -> Part:
+        if isinstance(source, Table):
+            return Part(label, "table", object(), frame=source.relation, untyped=source.untyped)
+        if hasattr(source, "iloc"):
+            return Part(label, "frame", object(), frame=source)
+        if hasattr(source, "lazy"):  # Polars, which DuckDB can read directly only with pyarrow
+            source.lazy().sink_parquet(path := self.new_path())
+            return self._parquet(label, path)
+        self.engine.connection.register(name := f"arrow_{next(self._numbers)}", source)
+        return Part(label, "table", object(), frame=self.engine.connection.view(name))
+
+    def _parquet(self, label: str, path: Path) -> Part:
+        table = self.engine.connection.read_parquet(glob.escape(str(path)), hive_partitioning=False)
+        form = (table.columns, list(map(str, table.types)))
+        return Part(label, "parquet", form, Copy(path), frame=table)
+
+    def _workbook(self, label: str, path: Path) -> Part:
+        from cfsql.ingest import workbooks
+
+        reading = replace(self.reading, delimiter=",", quotes=None)
+        sheet, chunks = workbooks.sheet_text(label, path, self.content, reading)
+        part = self._text(f"{label}, sheet {sheet!r}", chunks, reading)
+        if reading.time_format == "excel" and workbooks.counts_from_1904(path):
+            part = replace(part, form=(part.form, 1904), counts_from_1904=True)
+        return replace(part, unit="row")
+
+    def _seekable(self, source: Place, file: io.BufferedReader) -> Path:
         if fspath(source) != sources.STANDARD_INPUT and Path(source).is_file():
             return Path(source).absolute()
         with (path := self.new_path()).open("wb") as copy:
@@ -107,7 +124,7 @@ class Inspector:
             return part
         from cfsql.ingest import frames
 
-        frame = part.frame.df() if part.kind == "parquet" else part.frame
+        frame = part.frame if part.kind == "frame" else part.frame.df()
         if frame.empty:
             return part
         is_matrix = self.reading.layout == "matrix"
@@ -144,14 +161,23 @@ class Inspector:
             rest = chain(["".join(lines[found.lines_above :])], chunks)
             form = (found.dialect, found.names, found.positions, _time_form(found, sample))
             copy = text.write(label, rest, self.new_path())
-            if not copy.lines:
+            if not copy.lines and self.content.required:
                 raise NothingToRead(
                     f"{label} has no {self.content.noun}. It has only a header. Check the export."
                 )
             return Part(label, "delimited", form, copy, found, "line")
         guesses.check_shape(label, sample)
-        copy = text.write(label, chain([start], chunks), self.new_path())
-        return self._reshaped(label, self._rows(label, copy, sample, reading))
+        above = lists.title_lines(sample, reading)
+        copy = text.write(label, chain(["".join(lines[above:])], chunks), self.new_path())
+        rows = self._rows(label, copy, sample[above:], reading)
+        if not above:
+            return self._reshaped(label, rows)
+        shifted = ([cast(int, row[0]) + above, *row[1:]] for row in rows)
+        warning = (
+            f"Warning: {label} begins with {sample[0].strip()[:60]!r}, which was skipped as a "
+            "title. If it is data, pass --no-header."
+        )
+        return replace(self._reshaped(label, shifted), warning=warning)
 
     def _is_table(self, sample: list[str], reading: Reading) -> bool:
         if reading.layout == "table" or not self.content.has_pairs:

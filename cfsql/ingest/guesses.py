@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from cfsql.errors import DataError
 from cfsql.ingest import roles
+from cfsql.ingest.faults import ShapeError
 from cfsql.ingest.names import key
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import Positions
@@ -74,9 +75,10 @@ def check_ids(
             continue
         is_plural = key(names[positions[role] - 1]) in ("items", "products", "itemids")
         if is_plural and 4 * sum("," in value for value in values) > len(values):
-            raise DataError(
-                f"{label}: column {names[positions[role] - 1]!r} holds several items a row. Give "
-                f"each a row, or confirm it with {roles.choice(role, names, positions[role])}."
+            option = roles.choice(role, names, positions[role])
+            raise ShapeError(
+                f"{label}: column {names[positions[role] - 1]!r} holds several items a row.",
+                f"Give each a row, or confirm it with {option}.",
             )
         is_bare = not any(names) and len(names) > 2
         if _all(_DATE, values) or (is_bare and _are_unix_times(values, columns)):

@@ -20,6 +20,7 @@ LISTS_HINT = (
 )
 DELIMITERS = ("::", "\t", ";", "|", ",", " ")
 _MOST_ROWS_ABOVE = 50
+_ANY_ID = Content("rows", (), roles.IDS)  # where no role is required, one of these marks a header
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,17 @@ def find_header(
 ) -> tuple[Dialect, list[Record], int] | None:
     """The first row that names every required role and is as wide as the rows below it."""
     found = []
+    content = content if content.required else _ANY_ID
     for dialect, records in samples_of(lines, reading).items():
         for at, record in enumerate(records[:_MOST_ROWS_ABOVE]):
             if at and _looks_like_data(records[at - 1], records[at:], strictly=True):
                 break
             named = roles.named_roles(record.cells, content, reading)
-            if len(record.filled) >= len(content.required) and named >= set(content.required):
+            if (
+                named
+                and len(record.filled) >= len(content.required)
+                and named >= set(content.required)
+            ):
                 below = [len(row.cells) for row in records[at + 1 :]] or [len(record.cells)]
                 fits = sum(len(record.filled) <= n <= len(record.cells) + 1 for n in below)
                 is_split = len(record.cells) > 1 and dialect.delimiter != " "
@@ -69,14 +75,14 @@ def find_header(
 def detect(label: str, lines: Sequence[str], content: Content, reading: Reading) -> Layout:
     guesses.check_shape(label, lines)
     header = None if reading.header is False else find_header(lines, content, reading)
-    if header:
+    if header and (content.required or _is_widest_so_far(*header[1:])):
         dialect, records, at = header
         if len(records[at].cells) == 1 and not reading.delimiter:
             dialect = replace(dialect, delimiter=",")
         return _below_header(label, dialect, records, at, content, reading)
 
     dialect, records = _likeliest(label, samples_of(lines, reading), content)
-    width = Counter(len(record.cells) for record in records).most_common(1)[0][0]
+    width = _usual_width(records)
     if width < len(content.required):
         raise DataError(
             f"{label} has only one column, but {content.noun} need two: "
@@ -88,6 +94,22 @@ def detect(label: str, lines: Sequence[str], content: Content, reading: Reading)
         guesses.check_not_matrix(label, [record.cells for record in records[at:]])
     if _is_header(records[at], records[at + 1 :], content, reading):
         return _below_header(label, dialect, records, at, content, reading)
+    return _without_header(label, dialect, records, at, content, reading)
+
+
+def _usual_width(records: Sequence[Record]) -> int:
+    return Counter(len(record.cells) for record in records).most_common(1)[0][0]
+
+
+def _is_widest_so_far(records: Sequence[Record], at: int) -> bool:
+    """Otherwise a word such as `customer` is a value, below a header of names that we lack."""
+    return all(len(above.filled) < len(records[at].filled) for above in records[:at])
+
+
+def _without_header(
+    label: str, dialect: Dialect, records: list[Record], at: int, content: Content, reading: Reading
+) -> Layout:
+    width = _usual_width(records)
     # Lone numbers at the top count what follows. They are broken rows, and no sign of lists.
     rows = list(dropwhile(lambda record: len(record.cells) < 2 <= width, records[at:]))
     misfits = [record for record in rows if len(record.cells) != width]
@@ -97,7 +119,6 @@ def detect(label: str, lines: Sequence[str], content: Content, reading: Reading)
             f"{label}: the lines differ in length; line {odd.start + 1} has {len(odd.cells)} "
             f"values where others have {width}. {LISTS_HINT}"
         )
-    first = records[at]
     names, placed = [""] * width, reading
     if not any(column.isdecimal() for column in reading.columns.values()):
         placed = replace(reading, columns=_by_position(label, records[at:], content, reading))
@@ -105,7 +126,7 @@ def detect(label: str, lines: Sequence[str], content: Content, reading: Reading)
     sample = [record.cells for record in rows if len(record.cells) >= width]
     guesses.check_ids(label, names, positions, sample, reading)
     is_ragged = content.has_pairs and sum(len(record.cells) > 1 for record in misfits) > 1
-    return Layout(dialect, names, positions, first.start, at, sample, is_ragged)
+    return Layout(dialect, names, positions, records[at].start, at, sample, is_ragged)
 
 
 def _below_header(

@@ -7,13 +7,44 @@ from itertools import chain, groupby, islice
 
 from cfsql.errors import DataError
 from cfsql.ingest import roles
-from cfsql.ingest.dialect import Dialect, Record
+from cfsql.ingest.dialect import Dialect, Record, pattern_of
 from cfsql.ingest.layout import DELIMITERS, SAMPLE_ROWS, find_header, samples_of
 from cfsql.ingest.names import key
 from cfsql.ingest.numbered import OPEN_QUOTE, Numbered
 from cfsql.ingest.options import Reading
 
+_MOST_TITLE_LINES = 5
 _REMARK = re.compile(r"#( |$)|```|sep=|@(ITEM|CONVERTED)")
+
+
+def title_lines(lines: Sequence[str], reading: Reading) -> int:
+    """How many lines at the top of lists or baskets are a title, with the empty ones after it.
+
+    A title is some words without a separator, and none of the rows below looks like it. It must
+    be set off by an empty line, or be spelled unlike every item.
+    """
+    if reading.layout == "matrix" or reading.header is not None or _REMARK.match(lines[0]):
+        return 0
+    texts = [line.strip().strip(",;\t|").strip('"') for line in lines[:SAMPLE_ROWS]]
+    blocks = [list(block) for is_filled, block in groupby(texts, bool) if is_filled]
+    is_set_off = len(blocks) == 2 and len(blocks[0]) < _MOST_TITLE_LINES
+    filled = list(chain.from_iterable(blocks))
+    title, body = blocks if is_set_off else (filled[:1], filled[1:])
+    if len(body) < 2 or " " not in title[0]:
+        return 0
+    marks = [mark for mark in DELIMITERS[:-1] if any(mark in text for text in body)]
+    items, words = _cells(body, marks), _cells(title, marks)
+    is_header = any(re.fullmatch(r"(item|product)(s|ids?|\d+)?", key(word)) for word in words)
+    is_phrase = not marks or (len(words) == 1 and len(title[0].split()) > 2)
+    is_unlike = is_phrase and not set(map(pattern_of, words)) <= set(map(pattern_of, items))
+    if is_header or words & items or not (is_set_off or is_unlike):
+        return 0
+    return texts.index(body[0], len(title))
+
+
+def _cells(lines: Sequence[str], marks: Sequence[str]) -> set[str]:
+    separators = "|".join(map(re.escape, marks)) or r"\s+"
+    return {cell.strip() for line in lines for cell in re.split(separators, line)}
 
 
 def list_dialect(label: str, lines: Sequence[str], reading: Reading) -> Dialect:

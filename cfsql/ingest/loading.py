@@ -3,32 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cfsql.engine.duckdb import DuckDBEngine
-from cfsql.engine.reporter import counted
-from cfsql.errors import DataError
-from cfsql.ingest.descriptions import Descriptions
+from cfsql.errors import DataError, UsageError
+from cfsql.ingest import summary
+from cfsql.ingest.incoming import Incoming, Request
 from cfsql.ingest.options import Reading
+from cfsql.ingest.queries import Selection
 from cfsql.ingest.reader import Reader
-from cfsql.ingest.roles import CATALOGUE, DETAILS, PEOPLE, RATINGS, TITLES, Content
+from cfsql.ingest.roles import CATALOGUE, PEOPLE
 from cfsql.ingest.sources import Source, files_of
-from cfsql.ingest.tally import Tally
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
 
 
 @dataclass
-class Incoming:
-    """What `Load.read` leaves in the working tables, for `Load.write`."""
+class Outcome:
+    """What the database holds after a load."""
 
-    rows: int = 0
-    skipped: int = 0
-    merged: int = 0
-    filtered: int = 0
-    has_details: bool = False  # whether there is more to store than `ratings` holds
-    described: list[Descriptions] = field(default_factory=list)
-    titles: list[tuple[str, str]] = field(default_factory=list)  # a table, and what it overrides
-    listed: list[tuple[str, str, str]] = field(default_factory=list)  # a noun, a role and a table
-    notes: list[str] = field(default_factory=list)
+    totals: dict[str, int]
+    notes: list[str]
+    changed: set[str] = field(default_factory=set)  # of the origins "pairs" and "events"
 
 
 @dataclass(frozen=True)
@@ -40,166 +33,120 @@ class Load:
     reading: Reading
     catalogue: "Source | None" = None
     people: "Source | None" = None
+    selection: Selection = Selection()
+    replace: tuple[str, ...] = ()  # the roles by which an incoming event replaces stored ones
+    names: Sequence[str] = ()  # of the sources' tables in a query, if not their own
+
+    def __post_init__(self) -> None:
+        if not self.inputs:
+            raise UsageError(
+                "Name a file of ratings to load, --titles FILE, --catalogue FILE or --people FILE."
+            )
+        if self.selection != Selection() and not self.sources and len(self.inputs) > 1:
+            raise UsageError("--query and --table describe one source. Load these one by one.")
+        if self.replace and not (self.append and self.sources):
+            raise UsageError("--replace needs --append, and a file of events.")
 
     @property
     def inputs(self) -> list[Source]:
         given = (*self.sources, self.titles, self.catalogue, self.people)
         return [source for source in given if source is not None]
 
-    def run(self, reader: Reader, store: Store) -> dict[str, int]:
-        """Holds no lock while it reads."""
-        store.file.release()
-        incoming = self.read(reader)
-        with store.file.writing():
-            return self.write(incoming, store)
+    @property
+    def is_afresh(self) -> bool:
+        """Whether the stored events all give way to new ones."""
+        return bool(self.sources) and not self.append
 
-    def read(self, reader: Reader) -> Incoming:
-        """All the long work. It needs no database, and the same working tables as `write`."""
-        incoming = Incoming()
+    def run(self, reader: Reader, store: Store) -> dict[str, int]:
+        """Returns the counts, which it also reports in words.
+
+        It holds no lock while it reads its sources, and only the read lock while it works out
+        what an append will change. That work is done again if another has written meanwhile.
+        """
+        store.file.release()
+        incoming, planned, stamp = self._read(reader), None, None
+        if not self.is_afresh and store.file.exists():
+            store.file.read()
+            if store.is_current():
+                planned, stamp = self._plan(incoming, store), store.file.stamp()
+        with store.file.writing():
+            outcome = self._write(incoming, store, planned if store.file.stamp() == stamp else None)
+        for note in [*incoming.notes, *outcome.notes, summary.holdings(store, outcome.totals)]:
+            store.engine.reporter.note(note)
+        return {"rows": 0, **outcome.totals} | incoming.counts
+
+    def _read(self, reader: Reader) -> Incoming:
+        incoming = Incoming(reader, self.append, self.min_rating)
         with reader.engine.reporter.progress("Reading"):
             if self.sources:
-                self._read_ratings(reader, incoming)
-            for source, content in ((self.catalogue, CATALOGUE), (self.people, PEOPLE)):
-                if source is not None:
-                    tally = self._read_items(reader, source, content, incoming)
-                    role = content.required[0]
-                    described = Descriptions.of(reader.engine, tally, role, None)
-                    incoming.described.append(described)
-                    incoming.notes += described.notes()
-                    noun = "catalogue's item" if role == "item" else "described user"
-                    incoming.listed.append((noun, role, described.cells))
+                request = Request(self.sources, self.reading, self.selection, self.names)
+                incoming.read_events(request, self.replace)
+            if self.catalogue is not None:
+                incoming.read_descriptions(self._beside(self.catalogue), CATALOGUE)
+            if self.people is not None:
+                incoming.read_descriptions(self._beside(self.people), PEOPLE)
             if self.titles is not None:
-                self._read_items(reader, self.titles, TITLES, incoming)
-                incoming.listed.append(("title", "item", incoming.titles[-1][0]))
+                incoming.read_titles(self._beside(self.titles))
         return incoming
 
-    def _read_ratings(self, reader: Reader, incoming: Incoming) -> None:
-        engine, content = reader.engine, RATINGS.needing(self.reading.columns)
-        tally = reader.read(self.sources, content, self.reading, keeps_guests=True)
-        if self.min_rating is not None and (unrated := tally.lacking("rating")):
-            raise DataError(
-                f"--min-rating needs ratings, and {unrated[0]} has no such column. "
-                "Name it with --columns rating=NAME."
-            )
-        _keep_titles(reader, tally, incoming, "none" if self.append else "usual")
-        engine.run("ingest/merge/incoming", events_read=tally.table)
-        self._judge(engine, "incoming")
-        incoming.rows, incoming.skipped = tally.rows, tally.rows - tally.good
-        incoming.merged = engine.value("select count(*) from superseded")
-        details = any(batch.positions.keys() & set(DETAILS) for batch in tally.batches)
-        incoming.has_details = details or bool(incoming.merged)
-        incoming.notes += [*tally.column_notes(), f"Read {counted(tally.rows, 'row')}."]
-        incoming.notes += tally.skipped_notes()
-        if incoming.merged:
-            incoming.notes.append(
-                f"Merged {counted(incoming.merged, 'row')} that repeat a user and item; "
-                "the latest counts in ratings, and events has them all."
-            )
-        if self.min_rating is not None:
-            incoming.filtered = engine.rows("ingest/merge/filtered")[0]["filtered"]
-        if incoming.filtered:
-            left_out = counted(incoming.filtered, "rating")
-            incoming.notes.append(f"Left out {left_out} under --min-rating.")
+    def _beside(self, source: Source) -> Request:
+        """The options describe the events, if there are any."""
+        if self.sources:
+            return Request([source], self.reading.for_companion(), None)
+        return Request([source], self.reading, self.selection)
 
-    def _read_items(
-        self, reader: Reader, source: Source, content: Content, incoming: Incoming
-    ) -> Tally:
-        reading = self.reading.for_companion() if self.sources else self.reading
-        tally = reader.read([source], content, reading)
-        _keep_titles(reader, tally, incoming, "any")
-        skipped = [f"In {tally.batches[0].label}: {note}" for note in tally.skipped_notes()]
-        incoming.notes += tally.column_notes() + skipped
-        return tally
+    def _plan(self, incoming: Incoming, store: Store) -> Outcome:
+        """For a load that keeps the stored events: all that has to read them. Writes nothing."""
+        if not incoming.has_events:
+            return Outcome(*summary.of_ratings(store, "store.ratings", incoming))
+        engine = store.engine
+        options = {"replace": list(self.replace), "min_rating": self.min_rating}
+        engine.run("ingest/append/touched", **options)
+        engine.run("ingest/append/appended", **options)
+        incoming.judge("appended")
+        [changes] = engine.rows("ingest/append/changes")
+        totals, notes = summary.of_ratings(store, "future_ratings", incoming)
+        notes = [*summary.of_changes(changes), *summary.of_times(store, "future_times"), *notes]
+        changed = {"events"} if changes["histories"] else set()
+        changed |= {"pairs"} if changes["added"] or changes["removed"] else set()
+        return Outcome(totals, notes, changed)
 
-    def _judge(self, engine: DuckDBEngine, log: str) -> None:
-        engine.run("ingest/merge/superseded", log=log)
-        engine.run("ingest/merge/judged", log=log, min_rating=self.min_rating)
-
-    def write(self, incoming: Incoming, store: Store) -> dict[str, int]:
-        """One transaction. Returns the counts, which it also reports in words."""
-        engine, notes = store.engine, list(incoming.notes)
-        replacing = bool(self.sources) and not self.append
+    def _write(self, incoming: Incoming, store: Store, planned: Outcome | None) -> Outcome:
+        engine = store.engine
         # Ids repeat, so a dictionary packs them best, and trying FSST would only cost time.
         packing = engine.configured(disabled_compression_methods="fsst")
-        with engine.reporter.progress("Storing"), packing, store.writing():
-            store.create_schema(afresh=replacing)
-            if self.sources:
-                notes += self._write_ratings(incoming, store)
+        with engine.reporter.progress("Storing"), packing, store.writing(sweep=False):
+            if planned is None:
+                store.create_schema(afresh=self.is_afresh)
+            if self.is_afresh:
+                outcome = self._write_afresh(incoming, store)
+            else:
+                outcome = planned or self._plan(incoming, store)
+                if outcome.changed:
+                    engine.run("ingest/append/applied")
+                    engine.run("ingest/write/new_details", min_rating=self.min_rating)
+            if incoming.counts["filtered"] and not outcome.totals["ratings"]:
+                raise DataError(f"--min-rating {self.min_rating:g} leaves no ratings. Lower it.")
             for described in incoming.described:
                 described.write(store, self.append)
             for table, overrides in incoming.titles:
                 engine.run("ingest/write/items", titles=table, overrides=overrides)
-            store.remember_inputs(files_of(self.inputs), replacing)
-            totals = engine.rows("ingest/write/totals")[0]
-            if self.sources and not totals["ratings"]:
-                raise DataError(f"--min-rating {self.min_rating:g} leaves no ratings. Lower it.")
-            notes += _odd_ids(totals.pop("odd_user"), totals.pop("odd_item"))
-            notes += _unrated(engine, incoming.listed) if totals["ratings"] else []
-            for what in Fits(store).drop_stale():
-                notes.append(f"Dropped the outdated {what}; `cfsql fit` stores new ones.")
-        titles = f", and {counted(totals['titles'], 'title')}" if totals["titles"] else ""
-        notes.append(
-            f"{store.name} holds {counted(totals['ratings'], 'rating')} of "
-            f"{counted(totals['items'], 'item')} by {counted(totals['users'], 'user')}{titles}."
-        )
-        for note in notes:
-            engine.reporter.note(note)
-        counts = {name: getattr(incoming, name) for name in ("filtered", "merged", "skipped")}
-        return {"rows": incoming.rows, **totals, **counts}
+            outcome.totals["titles"] = store.count("items")
+            store.remember_inputs(files_of(self.inputs), self.is_afresh)
+            is_known = not (self.is_afresh or incoming.described)
+            for what in Fits(store).drop_stale(outcome.changed if is_known else None):
+                outcome.notes.append(f"Dropped the outdated {what}; `cfsql fit` stores new ones.")
+        return outcome
 
-    def _write_ratings(self, incoming: Incoming, store: Store) -> list[str]:
-        engine, replacing, notes = store.engine, not self.append, []
-        before = store.count("ratings")
-        if self.append:
-            engine.run("ingest/merge/retained")
-            engine.run("ingest/merge/appended")
-            self._judge(engine, "appended")
-            engine.run("ingest/write/outdated_details")
-        if before:
-            if replacing:
-                engine.run("ingest/write/absent_ratings")
+    def _write_afresh(self, incoming: Incoming, store: Store) -> Outcome:
+        engine, notes = store.engine, []
+        if remaining := store.count("ratings"):  # they have columns of the user's own
+            engine.run("ingest/write/absent_ratings")
             engine.run("ingest/write/changed_ratings")
-        removed = before - store.count("ratings")
-        engine.run("ingest/write/new_ratings", any_stored=bool(before))
-        if incoming.has_details or self.append:
-            engine.run("ingest/write/new_details", min_rating=self.min_rating)
-        if self.append and removed:
-            notes.append(f"Removed {counted(removed, 'stored rating')} now under --min-rating.")
-        if replacing and before:
             notes.append("Your own columns of ratings keep their values for the pairs that remain.")
-        if self.min_rating is not None and (
-            lost := engine.rows("ingest/write/lost_users")[0]["users"]
-        ):
-            notes.append(f"--min-rating left {counted(lost, 'user')} without any rating.")
-        if self.append:
-            notes.append(f"The number of ratings changed by {store.count('ratings') - before:+,}.")
-        return notes
-
-
-def _keep_titles(reader: Reader, tally: Tally, incoming: Incoming, overrides: str) -> None:
-    if any("title" in batch.positions for batch in tally.batches):
-        reader.engine.run("ingest/merge/new_titles", rows=tally.table)
-        incoming.titles.append((reader.keep("new_titles", "titles"), overrides))
-
-
-def _odd_ids(user: str | None, item: str | None) -> list[str]:
-    return [
-        f"Warning: most {side} ids are plain whole numbers, but some, such as {odd[:40]!r}, "
-        f"are not. Each counts as its own {side}."
-        for side, odd in (("user", user), ("item", item))
-        if odd
-    ]
-
-
-def _unrated(engine: DuckDBEngine, listed: list[tuple[str, str, str]]) -> list[str]:
-    notes = []
-    for noun, role, table in listed:
-        found = engine.rows("ingest/write/unrated", listed=table, role=role)[0]
-        if found["unrated"] == found["size"] > 0:
-            notes.append(
-                f"Warning: no {noun} matches a rated {role}. Their ids are like "
-                f"{found['example'][:40]!r}, rated ones like {found['rated_example'][:40]!r}."
-            )
-        elif found["unrated"]:
-            notes.append(f"{found['unrated']:,} of the {noun}s match no rated {role}.")
-    return notes
+        engine.run("ingest/write/new_ratings", any_stored=bool(remaining))
+        if incoming.has_details:
+            engine.run("ingest/write/new_details", min_rating=self.min_rating)
+        totals, warnings = summary.of_ratings(store, "store.ratings", incoming)
+        times = "incoming" if self.min_rating is None else "store.cfsql_events"
+        return Outcome(totals, [*notes, *summary.of_times(store, times), *warnings])

@@ -16,6 +16,7 @@ from cfsql.ingest.options import Reading
 
 _ABSENT = {"", "na", "n/a", "nan", "null", "none", "-", "?", "false", "f", "no", "n"}
 _PRESENT = {"true", "t", "yes", "y", "x"}
+_ZEROS = {"0", "0.0", "0,0", "0.00"}
 _MARKS = _ABSENT | _PRESENT | {"0", "1", "0.0", "1.0"}
 _SUMS = ("grandtotal", "total")  # the margins of a spreadsheet's pivot table
 
@@ -50,8 +51,26 @@ def matrix(
     if has_header is False:
         read = partial(_with_numbers, read)
     records = _from_header(read())
-    names = [name.strip() for name in next(records, Record([""], 0, 0)).cells]
+    header = next(records, Record([""], 0, 0))
     sample = list(islice(records, SAMPLE_ROWS))
+    names = _names(label, header, sample, has_header)
+    has_ids = prefix is None or _names_baskets(names[0], sample)
+    items = _items(label, names, has_ids)
+    has_gaps = prefix is None and _has_gaps(read(), len(names), items)
+    absent = _ABSENT if has_gaps else _ABSENT | _ZEROS
+    for number, record in enumerate(chain(sample, records), 1):
+        line, user = record.start + 1, record.cells[0] if has_ids else f"{prefix}-{number}"
+        if problem := _problem(record, len(names)):
+            yield line, problem, "", "", ""
+        elif key(user) not in _SUMS:
+            for item, rating in _marked(record.cells, items, absent):
+                yield line, "", user, item, "" if prefix else rating
+
+
+def _names(
+    label: str, header: Record, sample: Sequence[Record], has_header: bool | None
+) -> list[str]:
+    names = [name.strip() for name in header.cells]
     if sample and all(len(record.cells) == len(names) + 1 for record in sample):
         names.insert(0, "")  # R writes no name above its row names
     if has_header is None and NUMBER.fullmatch(names[0]):
@@ -59,35 +78,42 @@ def matrix(
             f"{label} begins with a number, where a matrix has a corner. If it has no ids, "
             "--no-header numbers its rows and columns from 1. Else pass --header."
         )
-    has_ids = prefix is None or _names_baskets(names[0], sample)
-    items = [
-        (at, name) for at, name in enumerate(names) if at >= has_ids and key(name) not in _SUMS
-    ]
-    if twice := [name for name, n in Counter(name for _, name in items).items() if name and n > 1]:
+    return names
+
+
+def _items(label: str, names: list[str], has_ids: bool) -> dict[int, str]:
+    """The item of each column that has one, by its index."""
+    first = 1 if has_ids else 0
+    items = {at: name for at, name in enumerate(names) if at >= first and key(name) not in _SUMS}
+    if twice := [name for name, n in Counter(items.values()).items() if name and n > 1]:
         raise DataError(
             f"{label} has several columns named {twice[0][:40]!r}. "
             "Save the matrix with one row of item ids above it."
         )
-    body = (record for record in _from_header(read()) if any(record.cells[1:]))
-    has_gaps = prefix is None and any(
-        record.cells[at].strip().lower() in _ABSENT
-        for record in islice(body, 1, None)
-        if len(record.cells) == len(names)
-        for at, name in items
-        if name
-    )
-    absent = _ABSENT if has_gaps else _ABSENT | {"0", "0.0", "0,0", "0.00"}
-    for number, (cells, start, _, is_sound) in enumerate(chain(sample, records), 1):
-        if not is_sound or len(cells) < len(names) or any(cells[len(names) :]):
-            problem = f"expected {len(names)} values, not {len(cells)}. Mend the row"
-            yield start + 1, problem if is_sound else OPEN_QUOTE, "", "", ""
-            continue
-        user = cells[0] if has_ids else f"{prefix}-{number}"
-        if key(user) in _SUMS:
-            continue
-        for at, item in items:
-            if cells[at] and (cell := cells[at].strip().lower()) not in absent:
-                yield start + 1, "", user, item, "" if prefix or cell in _PRESENT else cells[at]
+    return items
+
+
+def _has_gaps(records: Iterator[Record], width: int, items: dict[int, str]) -> bool:
+    """Whether any cell is empty in a row that has some value."""
+    filled = (record.cells for record in _from_header(records) if any(record.cells[1:]))
+    rows = (cells for cells in islice(filled, 1, None) if len(cells) == width)
+    places = [at for at, name in items.items() if name]
+    return any(cells[at].strip().lower() in _ABSENT for cells in rows for at in places)
+
+
+def _problem(record: Record, width: int) -> str | None:
+    if not record.is_sound:
+        return OPEN_QUOTE
+    if len(record.cells) < width or any(record.cells[width:]):
+        return f"expected {width} values, not {len(record.cells)}. Mend the row"
+    return None
+
+
+def _marked(cells: list[str], items: dict[int, str], absent: set[str]) -> Iterator[tuple[str, str]]:
+    """The items that a row has, each with its rating. A plain yes is none."""
+    for at, item in items.items():
+        if cells[at] and (cell := cells[at].strip().lower()) not in absent:
+            yield item, "" if cell in _PRESENT else cells[at]
 
 
 def _with_numbers(read: Callable[[], Iterator[Record]]) -> Iterator[Record]:

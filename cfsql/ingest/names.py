@@ -32,6 +32,27 @@ _ORDERS = "order invoice transaction trans txn receipt bill ticket cart"
 _VISITS = _joined("session visit", _IDS) | {"session", "usersession"}
 _ITEM_NAMES = _joined(_ITEMS + " lineitem", "name title")
 
+_OTHER_EVENTS = (
+    "start started begin end ended play listen listened click clicked view watch checkin paid "
+    "sold added submitted updated modified trans txn"
+)
+_VAGUE_TIMES = [
+    *(
+        name
+        for event in _OTHER_EVENTS.split()
+        for ending in ("timestamp", "datetime", "time", "at", "date", "on")
+        for name in (event + ending, ending + event)
+        if name != "playtime"
+    ),
+    *("uts", "utctime", "timeutc", "localtime", "epoch", "timems", "transactiondt", "orderdt"),
+]
+_VAGUE_RATINGS = [
+    *("yourrating", "myrating", "ratingvalue", "ratingval", "myscore", "userscore", "grade"),
+    *("playcounts", "listens", "hoursplayed", "playtime", "preference"),
+]
+# A column of such a name is read as far as it can be, and never makes a file fail.
+VAGUE = {*_VAGUE_TIMES, *_VAGUE_RATINGS} - {"dateadded"}
+
 # For each role, groups of names from the most telling down. Two hits in a group are ambiguous.
 # A new name goes below those of its kind, so that files keep their meaning.
 NAMES = {
@@ -55,12 +76,14 @@ NAMES = {
         _joined(_WARES, _IDS),
         {"title"},
         _joined("item product", "description") | {"itemname"},
+        {"handle"},
     ],
     "rating": [
         {"rating", "ratings"},
         _joined(_ITEMS + " user star review", "rating"),
         *_one_by_one("stars score overall rate weight playcount plays listencount"),
         _joined("review", "overall score stars"),
+        *({name} for name in _VAGUE_RATINGS),
     ],
     "time": [
         *_one_by_one("timestamp unixtimestamp unixtime unixreviewtime timestampms datetime ts"),
@@ -73,6 +96,7 @@ NAMES = {
         *(_joined(event, "time") for event in _EVENTS.split()),
         {"time"},
         {"tdat", "eventts", "dateadded"},
+        *({name} for name in _VAGUE_TIMES),
     ],
     "title": [_ITEM_NAMES, {"title"}, _joined(_ITEMS, "description"), {"description"}],
     "basket": [

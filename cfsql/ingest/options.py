@@ -1,17 +1,18 @@
 """What a caller may say about a file, and the limits on any file."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cfsql.errors import UsageError, check_choice
-from cfsql.options import Options, option
+from cfsql.options import Options, names, option
 
 ROLES = ("user", "item", "rating", "time", "title", "basket", "event", "quantity", "rank", "score")
 LAYOUTS = ("table", "lists", "matrix", "baskets")
 MAX_LINE_BYTES = 4_000_000
 MAX_ID_LENGTH = 1_000
 MAX_COLUMNS = 5_000
+MAX_NUMBER = 1e15  # of a rating or a quantity
 MAX_SHEET_CELLS = 20_000_000
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -36,6 +37,16 @@ def _columns(flag: str, given: str | Mapping[str, str | int | None]) -> dict[str
             raise UsageError(f"--columns gives {role} twice. Keep one.")
         columns[role] = "" if column is None else str(column).strip()
     return columns
+
+
+def replacing(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The roles of --replace."""
+    roles = names("--replace", () if given is None else given)
+    for role in roles:
+        check_choice("A role in --replace", role, ("basket", "user", "item", "time", "event"))
+    if roles and not {"basket", "user"} & set(roles):
+        raise UsageError("--replace needs basket or user among its roles, as in basket,item.")
+    return roles
 
 
 def _delimiter(flag: str, given: str) -> str:
@@ -69,6 +80,13 @@ class Loading(Options):
         None, "FILE", "Read a row for each user, with any columns, such as a country."
     )
     min_rating: float | None = option(None, "X", "Leave out the ratings that are below X.")
+    query: str | None = option(
+        None,
+        "SQL",
+        "Read the result of this query. A database runs it itself. Over files, each is a table "
+        "named after it, so orders.csv is orders.",
+    )
+    table: str | None = option(None, "NAME", "Read this whole table of PostgreSQL or SQLite.")
 
 
 @dataclass(frozen=True)
@@ -78,18 +96,42 @@ class Reading(Options):
     heading = "Reading files"
 
     columns: Mapping[str, str] = option(
-        {}, "ROLE=NAME,...", "As in user=CustomerID,item=2.", parse=_columns
+        {},
+        "ROLE=NAME,...",
+        "Say which column has which role, by name or by position, as in user=CustomerID,item=2. "
+        "The roles are user, item, rating, time, title, basket, event and quantity.",
+        parse=_columns,
     )
     delimiter: str | None = option(
-        None, "TEXT", "What separates values, such as ';' or tab.", parse=_delimiter
+        None, "TEXT", "Split the values at this text, such as ';' or tab.", parse=_delimiter
     )
-    encoding: str = option("utf-8", "NAME", "Such as cp1252 or latin-1.", parse=_encoding)
-    layout: str = option("table", "NAME", "The shape of the file.", choices=LAYOUTS)
-    time_format: str | None = option(None, "FORMAT", "'%d/%m/%Y', seconds, milliseconds or excel.")
-    sheet: str | int | None = option(None, "NAME", "The worksheet to read, by name or number.")
-    header: bool | None = option(None, None, "Is row 1 a header?", flags="--header/--no-header")
-    quotes: bool | None = option(None, None, "Are values quoted?", flags="--quotes/--no-quotes")
-    skip_bad_rows: bool = option(False, None, "Skip and count broken rows.")
+    encoding: str = option(
+        "utf-8", "NAME", "Decode the text with this encoding, such as cp1252.", parse=_encoding
+    )
+    layout: str = option(
+        "table",
+        "NAME",
+        "Say whether a row is an event, a user's list of items, a user's row of a matrix, or a "
+        "basket.",
+        choices=LAYOUTS,
+    )
+    time_format: str | None = option(
+        None,
+        "FORMAT",
+        "Read times with a pattern such as '%d/%m/%Y', or as a count of seconds, milliseconds or "
+        "days since 1970. For a spreadsheet's day numbers, give excel.",
+    )
+    sheet: str | int | None = option(None, "NAME", "Read this worksheet, by name or by number.")
+    header: bool | None = option(
+        None, None, "Say whether the first row names the columns.", flags="--header/--no-header"
+    )
+    quotes: bool | None = option(
+        None,
+        None,
+        "Say whether double quotes enclose values, or are plain text.",
+        flags="--quotes/--no-quotes",
+    )
+    skip_bad_rows: bool = option(False, None, "Skip and count broken rows, instead of stopping.")
     hints: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -98,6 +140,10 @@ class Reading(Options):
         if given.get("layout") == "baskets" and "basket" in given.get("columns", ()):
             given["columns"]["user"] = given["columns"].pop("basket")  # each is its own user
         return cls(**given)
+
+    def of_any_table(self) -> "Reading":
+        """For a file that a query reads. The roles and the layout are those of its result."""
+        return replace(self, columns={}, layout="table")
 
     def for_companion(self) -> "Reading":
         """For a file about items that comes with the ratings: the same names, its own layout."""

@@ -12,7 +12,8 @@ from cfsql.errors import DataError
 from cfsql.ingest import roles
 from cfsql.ingest.faults import BROKEN, first_broken
 from cfsql.ingest.formats import Inspector, Part
-from cfsql.ingest.options import MAX_ID_LENGTH
+from cfsql.ingest.names import VAGUE, key
+from cfsql.ingest.options import MAX_ID_LENGTH, MAX_NUMBER
 from cfsql.ingest.records import Batch, Opener
 from cfsql.ingest.spelling import spelling
 
@@ -33,7 +34,7 @@ NO_ROWS = "select {}, 0::bigint as position, null::varchar as fault limit 0".for
     ", ".join(f"null::{kind} as {name}" for name, kind in COLUMNS.values())
 )
 PLACEHOLDERS = [
-    *("0", "0.0", "-1", "-1.0", "-", "?", "#n/a", "(null)", "<na>", "\\n", "na", "n/a", "nan"),
+    *("0", "0.0", "-1", "-1.0", "-", "?", "(null)", "<na>", "\\n", "na", "n/a", "nan"),
     *("null", "none", "nil", "undefined", "unknown", "missing", "guest", "anonymous", "anon"),
 ]
 _FEWEST_FOR_A_PLACEHOLDER = 4
@@ -87,11 +88,11 @@ class Parser:
         return is_a_row_a_line or not any(copy.has('"') for copy in copies)
 
     def _parsed(self, opener: Opener, batch: Batch) -> tuple[Batch, list[Row]]:
-        content = self.inspector.content
+        strict = self._strict(batch)
         try:
             how = spelling(self.engine, batch, self.inspector.reading.time_format)
         except DataError:
-            if "time" in content.strict:
+            if "time" in strict:
                 raise
             opener.show(batch, without="time")
             batch, how = _without(batch, "time"), spelling(self.engine, batch, None)
@@ -100,17 +101,27 @@ class Parser:
         has_header = batch.parts[0].kind == "delimited"
         self.engine.run(
             "ingest/read/parsed",
-            strict=content.strict,
+            strict=strict,
             kept=self._kept(batch),
             user_header=headers.get("user") if has_header else None,
             item_header=headers.get("item") if has_header else None,
             max_id=MAX_ID_LENGTH,
+            max_number=MAX_NUMBER,
             is_bare=batch.is_bare,
             **how,
         )
         view = f"create or replace temp view parsed as {padded('cf.parsed', batch)}"
         self.engine.connection.execute(view)
         return batch, self._rows("faults")
+
+    def _strict(self, batch: Batch) -> list[str]:
+        """The roles whose values must be readable: not those that only a vague name suggested."""
+        vague = {
+            role
+            for role, at in batch.positions.items()
+            if key(batch.names[at - 1]) in VAGUE and role not in self.inspector.reading.columns
+        }
+        return [role for role in self.inspector.content.strict if role not in vague]
 
     def _kept(self, batch: Batch) -> list[str]:
         record = ["record"] if self.inspector.content.keeps_record else []

@@ -1,6 +1,5 @@
 """Reads any sources into working tables. It needs no database to be open."""
 
-import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,10 +10,12 @@ import duckdb
 
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DataError
-from cfsql.ingest.formats import Inspector, NothingToRead, Part
+from cfsql.ingest.faults import NothingToRead
+from cfsql.ingest.formats import Inspector, Part
 from cfsql.ingest.options import Reading
 from cfsql.ingest.parsing import NO_ROWS, Parser, padded
-from cfsql.ingest.roles import Content
+from cfsql.ingest.records import Batch, Opener
+from cfsql.ingest.roles import ANY_TABLE, Content
 from cfsql.ingest.sources import Source, expanded, label_of
 from cfsql.ingest.tally import Tally
 
@@ -40,16 +41,22 @@ class Reader:
         Lists have `rank` and `score` too. A column that a file lacks is null. So is an optional
         one that cannot be read, unless its role is in `needs`, which makes that an error.
         """
-        earlier = len(self._kept)
-        tally = self.read(sources, content.needing(needs), reading)
-        extra = [role for role in ("rank", "score") if role in content.optional]
-        kept = [*EVENT_COLUMNS, "position", *extra]
-        self.engine.run("ingest/read/good_rows", rows=tally.table, kept=kept)
-        for note in tally.skipped_notes():
-            self.engine.reporter.note(f"In {label_of(sources[0])}: {note}")
-        while len(self._kept) > earlier:  # they would hold every row a second time
-            self.engine.connection.execute(f"drop table if exists cf.{self._kept.pop()}")
+        with self.passing():
+            tally = self.read(sources, content.needing(needs), reading)
+            extra = [role for role in ("rank", "score") if role in content.optional]
+            kept = [*EVENT_COLUMNS, "position", *extra]
+            self.engine.run("ingest/read/good_rows", rows=tally.table, kept=kept)
+        for note in tally.skipped_notes(f"In {label_of(sources[0])}: "):
+            self.engine.reporter.note(note)
         return self.keep("good_rows", "read")
+
+    @contextmanager
+    def passing(self) -> Iterator[None]:
+        """Afterwards drops the tables that were kept meanwhile, once their rows are copied."""
+        earlier = len(self._kept)
+        yield
+        while len(self._kept) > earlier:
+            self.engine.connection.execute(f"drop table if exists cf.{self._kept.pop()}")
 
     def read(
         self,
@@ -60,29 +67,37 @@ class Reader:
     ) -> Tally:
         """Reads every row, good or not, into the view that the tally names."""
         tally = Tally(f"rows_{next(self._numbers)}", keeps_guests)
-        self.engine.connection.execute("set timezone = 'UTC'")
-        self.engine.run("ingest/read/macros")
         queries = []
-        folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        try:
-            inspector = Inspector(self.engine, folder, content, reading)
+        with self._inspecting(content, reading) as inspector:
             parts = self._parts(expanded(sources), inspector, tally)
             for _, alike in groupby(parts, key=lambda part: (part.kind, part.form)):
                 group, parser = list(alike), Parser(inspector)
-                with _blaming(group[0].label, folder):
+                with _blaming(group[0].label, inspector.folder):
                     batch, faults = parser.parse(group)
-                queries.append(padded(self.keep("parsed", "parsed"), batch, tally.rows))
+                tally.parsed.append(self.keep("parsed", "parsed"))
+                queries.append(padded(tally.parsed[-1], batch, tally.rows))
                 tally.warnings += parser.notes
                 tally.add(batch, faults, reading.layout, content.keeps_record)
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
         if not tally.good and not content.may_be_empty:
-            why = " ".join(tally.skipped_notes()) or "It has only a header."
-            label = tally.batches[0].label if tally.batches else tally.empty_files[0]
-            raise NothingToRead(f"{label} has no {content.noun}. {why} Check the export.")
-        query = " union all ".join(queries or [NO_ROWS])
-        self.engine.connection.execute(f"create temp view {tally.table} as {query}")
+            raise tally.nothing_to_read(content.noun)
+        if content.required:  # other tables are read batch by batch, as their columns may differ
+            query = " union all ".join(queries or [NO_ROWS])
+            self.engine.connection.execute(f"create temp view {tally.table} as {query}")
         return tally
+
+    def head(self, source: Source, reading: Reading) -> Batch:
+        """The names and the first rows of any table."""
+        with self._inspecting(ANY_TABLE, reading) as inspector:
+            first = expanded([source])[0]
+            with _blaming(label_of(first), inspector.folder):
+                return Opener(inspector).open([inspector.part(first)])
+
+    @contextmanager
+    def _inspecting(self, content: Content, reading: Reading) -> Iterator[Inspector]:
+        self.engine.connection.execute("set timezone = 'UTC'")
+        self.engine.run("ingest/read/macros")
+        with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as folder:
+            yield Inspector(self.engine, Path(folder), content, reading)
 
     def _parts(self, sources: Sequence[Source], inspector: Inspector, tally: Tally) -> list[Part]:
         parts = []

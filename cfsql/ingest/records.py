@@ -9,6 +9,7 @@ from typing import Any
 from cfsql.errors import DataError
 from cfsql.ingest import guesses, numbered, roles, text
 from cfsql.ingest.dialect import Dialect
+from cfsql.ingest.faults import ShapeError
 from cfsql.ingest.formats import Inspector, Part
 from cfsql.ingest.layout import SAMPLE_ROWS, Layout
 from cfsql.ingest.options import MAX_COLUMNS, MAX_LINE_BYTES, ROLES
@@ -46,6 +47,8 @@ class Opener:
             batch = self._text(parts, first.layout, hasty)
         elif first.kind == "parquet":
             batch = self._parquet(parts)
+        elif first.kind == "table":
+            batch = self._table(first)
         else:
             batch = self._frame(first) if first.kind == "frame" else self._json(parts)
         self.show(batch)
@@ -106,33 +109,34 @@ class Opener:
         )
         return batch
 
+    def _table(self, part: Part) -> Batch:
+        batch = self._relation([part], part.frame)
+        wanted = ", ".join(f"#{at} as c{at}" for at in self._wanted(batch))
+        self.inspector.engine.connection.register("frame", part.frame.select(wanted))
+        self._run("frame_records")
+        return replace(batch, typed=batch.typed - part.untyped)
+
     def _frame(self, part: Part) -> Batch:
         from cfsql.ingest import frames
 
-        connection = self.inspector.engine.connection
-        if not hasattr(part.frame, "iloc"):  # Polars, or Arrow
-            connection.register("whole_frame", part.frame)
-            batch = self._relation([part], connection.view("whole_frame"))
-            columns = ", ".join(f"#{at}" for at in self._wanted(batch))
-            connection.execute(
-                f"create or replace temp view frame as select {columns} from whole_frame"
-            )
-        else:
-            frame = frames.flat(part.label, part.frame, self.inspector.reading)
-            names = [str(name) for name in frame.columns]
-            batch = self._assigned([part], names, list(frames.rows(frame.head(SAMPLE_ROWS))))
-            columns_at = {at: frame.iloc[:, at - 1] for at in self._wanted(batch)}
-            mixed = {at for at, column in columns_at.items() if frames.is_mixed(column)}
-            batch = self._plain(batch, {at for at in mixed if frames.is_nested(columns_at[at])})
-            batch = replace(batch, typed=columns_at.keys() - mixed)
-            connection.register("frame", frames.picked(frame, self._wanted(batch)))
+        frame = frames.flat(part.label, part.frame, self.inspector.reading)
+        names = [str(name) for name in frame.columns]
+        batch = self._assigned([part], names, list(frames.rows(frame.head(SAMPLE_ROWS))))
+        columns_at = {at: frame.iloc[:, at - 1] for at in self._wanted(batch)}
+        mixed = {at for at, column in columns_at.items() if frames.is_mixed(column)}
+        batch = self._plain(batch, {at for at in mixed if frames.is_nested(columns_at[at])})
+        self.inspector.engine.connection.register("frame", frames.picked(frame, list(columns_at)))
         self._run("frame_records")
-        return batch
+        return replace(batch, typed=columns_at.keys() - mixed)
 
     def _relation(self, parts: Sequence[Part], table: Any) -> Batch:
-        start = table.limit(SAMPLE_ROWS).select("coalesce(cast(columns(*) as varchar), '')")
-        batch = self._assigned(parts, table.columns, start.fetchall())
         nested = {at for at, kind in enumerate(table.types, 1) if kind.id in _NESTED}
+        cells = (
+            f"coalesce(cast({f'to_json(#{at})' if at in nested else f'#{at}'} as varchar), '')"
+            for at in range(1, len(table.columns) + 1)
+        )
+        sample = table.limit(SAMPLE_ROWS).select(", ".join(cells)).fetchall()
+        batch = self._assigned(parts, table.columns, sample)
         return replace(self._plain(batch, nested), typed=set(range(1, len(table.columns) + 1)))
 
     def _assigned(self, parts: Sequence[Part], names: list[str], sample: guesses.Rows) -> Batch:
@@ -157,9 +161,9 @@ class Opener:
         """Leaves out, or refuses, the roles whose columns hold several values a row."""
         for role, at in batch.positions.items():
             if at in nested and role in self.inspector.content.strict:
-                raise DataError(
-                    f"{batch.label}: column {batch.names[at - 1]!r} holds several values a row. "
-                    f"Give each {role} a row of its own."
+                raise ShapeError(
+                    f"{batch.label}: column {batch.names[at - 1]!r} holds several values a row.",
+                    f"Give each {role} a row of its own.",
                 )
         plain = {role: at for role, at in batch.positions.items() if at not in nested}
         return replace(batch, positions=plain)
@@ -176,8 +180,13 @@ class Opener:
                 f"{label}, line 1: not a whole JSON object. Save it as an array of objects, or "
                 "with one on each line, as pandas does with orient='records'."
             )
-        batch = Batch(parts, names, roles.assign(label, names, content, self.inspector.reading))
+        positions = roles.assign(label, names, content, self.inspector.reading)
         pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
+        start = self.inspector.engine.rows(
+            "ingest/read/json_sample", pointers=pointers, most=SAMPLE_ROWS
+        )
+        sample = [[cell or "" for cell in row["cells"]] for row in start if row["cells"]]
+        batch = Batch(parts, names, positions, sample)
         self._run(
             "json_records",
             pointers=[pointers[at - 1] for at in self._wanted(batch)],

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cfsql.errors import DataError
-from cfsql.ingest.names import NAMES, key
+from cfsql.ingest.faults import ShapeError
+from cfsql.ingest.names import NAMES, VAGUE, key
 from cfsql.ingest.options import MAX_COLUMNS, Reading
 
 Positions = dict[str, int]  # role -> column, from 1
@@ -20,15 +21,11 @@ class Content:
     most_unnamed_columns: int = MAX_COLUMNS
     lenient: tuple[str, ...] = ()  # optional roles that are left unread, where others would fail
     keeps_record: bool = False  # whether the columns without a role are read too
+    may_be_empty: bool = False  # as a list of ids is on a day when nothing is sold out
 
     @property
     def has_pairs(self) -> bool:
         return self.required == ("user", "item")
-
-    @property
-    def may_be_empty(self) -> bool:
-        """A list of ids may, as on a day when nothing is sold out."""
-        return len(self.required + self.optional) == 1 and not self.keeps_record
 
     @property
     def strict(self) -> list[str]:
@@ -41,6 +38,7 @@ class Content:
 
 
 _PAIR, DETAILS = ("user", "item"), ("basket", "event", "quantity")
+IDS = ("user", "item", "basket")
 _OF_AN_EVENT = ("rating", "time", *DETAILS)
 
 RATINGS = Content("ratings", _PAIR, ("rating", "time", "title", *DETAILS), 4, DETAILS)
@@ -51,8 +49,9 @@ LISTS = Content("lists", _PAIR, ("rank", "score"))
 TITLES = Content("titles", ("item", "title"))
 CATALOGUE = Content("items", ("item",), ("title",), keeps_record=True)
 PEOPLE = Content("people", ("user",), keeps_record=True)
-USER_IDS = Content("user ids", ("user",))
-ITEM_IDS = Content("item ids", ("item",))
+USER_IDS = Content("user ids", ("user",), may_be_empty=True)
+ITEM_IDS = Content("item ids", ("item",), may_be_empty=True)
+ANY_TABLE = Content("rows", (), keeps_record=True, may_be_empty=True)  # for a query to read
 
 
 def _groups(role: str, content: Content, reading: Reading) -> list[set[str]]:
@@ -113,45 +112,74 @@ def assign(label: str, names: Sequence[str], content: Content, reading: Reading)
             f"{label} has more than {MAX_COLUMNS:,} columns, which is the limit. Save only the "
             "ones needed, or pass --layout lists or --layout matrix if it is one of those."
         )
-    roles = content.required + content.optional
-    positions: Positions = {}
-    for role, column in reading.columns.items():
-        if column and role in roles:
-            is_position = column.isdecimal() and 1 <= int(column) <= len(names)
-            places = [int(column)] if is_position else _given(column, names)
-            # A visit may be both the user and the basket.
-            taken = [at for other, at in positions.items() if {role, other} != {"user", "basket"}]
-            if len(places) == 1 and places[0] not in taken:
-                positions[role] = places[0]
-            elif role not in content.lenient:
-                raise DataError(
-                    f"{label} has no single column {column!r} free for the {role}. "
-                    f"{_listed(names)} Correct --columns; a position from 1 serves too."
-                )
-    for role in (role for role in roles if role not in reading.columns):
-        free = [(at, key(name)) for at, name in enumerate(names, 1) if at not in positions.values()]
-        found = (
-            [at for at, name in free if name in group] for group in _groups(role, content, reading)
-        )
-        places = next(filter(None, found), [])
-        if len(places) == 1:
-            positions[role] = places[0]
-        elif places and role != "title" and role not in content.lenient:
-            rivals = " and ".join(repr(names[at - 1]) for at in places[:5])
-            choices = " or ".join(choice(role, names, at) for at in places[:5])
-            raise DataError(f"{label}: {rivals} could each be the {role}. Choose with {choices}.")
+    positions = _by_option(label, names, content, reading)
+    for role in content.required + content.optional:
+        if role not in reading.columns:
+            positions |= _by_name(label, role, names, positions, content, reading)
     if missing := [role for role in content.required if role not in positions]:
-        who = {"user": "basket"} if reading.layout == "baskets" else {}
-        missing = [who.get(role, role) for role in missing]
-        example = ",".join(f"{who.get(role, role)}=NAME" for role in content.required)
-        raise DataError(
-            f"{label}: cannot tell which column is the {' and which the '.join(missing)}. "
-            f"{_listed(names)} Say so with --columns {example}, or with positions from 1."
-            f"{_other_layout(names, positions, missing) if content.has_pairs else ''}"
-        )
-    if reading.layout == "baskets" and "basket" in roles:
+        raise _unassigned(label, names, missing, positions, content, reading)
+    if reading.layout == "baskets" and "basket" in content.optional:
         positions["basket"] = positions["user"]
     return positions
+
+
+def _by_option(label: str, names: Sequence[str], content: Content, reading: Reading) -> Positions:
+    positions: Positions = {}
+    for role, column in reading.columns.items():
+        if not column or role not in content.required + content.optional:
+            continue
+        is_position = column.isdecimal() and 1 <= int(column) <= len(names)
+        places = [int(column)] if is_position else _given(column, names)
+        # A visit may be both the user and the basket.
+        taken = [at for other, at in positions.items() if {role, other} != {"user", "basket"}]
+        if len(places) == 1 and places[0] not in taken:
+            positions[role] = places[0]
+        elif role not in content.lenient:
+            raise DataError(
+                f"{label} has no single column {column!r} free for the {role}. "
+                f"{_listed(names)} Correct --columns; a position from 1 serves too."
+            )
+    return positions
+
+
+def _by_name(
+    label: str,
+    role: str,
+    names: Sequence[str],
+    taken: Positions,
+    content: Content,
+    reading: Reading,
+) -> Positions:
+    """The role's position, if one free column has the most telling name."""
+    free = {at: key(name) for at, name in enumerate(names, 1) if at not in taken.values()}
+    groups = (group for group in _groups(role, content, reading) if group & set(free.values()))
+    best = next(groups, set())
+    places = [at for at, name in free.items() if name in best]
+    if len(places) == 1:
+        return {role: places[0]}
+    if not places or role == "title" or role in content.lenient or best <= VAGUE:
+        return {}
+    rivals = " and ".join(repr(names[at - 1]) for at in places[:5])
+    choices = " or ".join(choice(role, names, at) for at in places[:5])
+    raise DataError(f"{label}: {rivals} could each be the {role}. Choose with {choices}.")
+
+
+def _unassigned(
+    label: str,
+    names: Sequence[str],
+    missing: list[str],
+    positions: Positions,
+    content: Content,
+    reading: Reading,
+) -> DataError:
+    who = {"user": "basket"} if reading.layout == "baskets" else {}
+    missing = [who.get(role, role) for role in missing]
+    problem = f"{label}: cannot tell which column is the {' and which the '.join(missing)}."
+    example = ",".join(f"{who.get(role, role)}=NAME" for role in content.required)
+    remedy = f"{_listed(names)} Say so with --columns {example}, or with positions from 1."
+    if not content.has_pairs:
+        return DataError(f"{problem} {remedy}")
+    return ShapeError(problem, remedy + _other_layout(names, positions, missing))
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -160,9 +188,10 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _other_layout(names: Sequence[str], positions: Positions, missing: list[str]) -> str:
-    if missing == ["user"]:
-        has_baskets = "basket" in positions
-        return " If it has baskets and no users, pass --layout baskets." if has_baskets else ""
+    if "basket" in positions and missing == ["user"]:
+        return " If it has baskets and no users, pass --layout baskets."
+    if "basket" in positions and missing == ["item"]:
+        return " If the orders' lines are in another file, name both files."
     if len(names) > 2 and any(names) and not positions.keys() & {"item", "rating", "time"}:
         return (
             " If each column is an item, pass --layout matrix for a row a user, "

@@ -1,10 +1,12 @@
-"""What a caller may name as input: a file, a folder, `-` for standard input, or a DataFrame."""
+"""What a caller may name as input: a file, a folder, `-`, a database or a DataFrame."""
 
 import io
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, cast
@@ -12,20 +14,77 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 from cfsql.errors import DataError, UsageError
 
 if TYPE_CHECKING:
+    import duckdb
     import pandas as pd
 
-Source: TypeAlias = "str | PathLike[str] | pd.DataFrame"
+Place: TypeAlias = str | PathLike[str]
+Source: TypeAlias = "Place | pd.DataFrame | Table"
 
 STANDARD_INPUT = "-"
+POSTGRES = re.compile(r"(?i)^postgres(ql)?(\+\w+)?://?")  # Path() folds the two slashes into one
+_URL = re.compile(r"[A-Za-z][\w+.-]+:/")
 _NOT_DATA = re.compile(
     r"(?i)(readme|licen[cs]e|thumbs\.db|desktop\.ini).*|.*\.(md|pdf|py|crc|duckdb|wal|png|jpe?g)"
 )
 
 
+@dataclass(frozen=True)
+class Table:
+    """Rows that DuckDB has already, such as the result of a query."""
+
+    label: str
+    relation: "duckdb.DuckDBPyRelation"
+    untyped: frozenset[int] = frozenset()  # the columns, from 1, whose text may stand for any type
+
+
 def label_of(source: Source) -> str:
+    """For messages."""
     if not isinstance(source, str | PathLike):
-        return "The DataFrame"
-    return "Standard input" if fspath(source) == STANDARD_INPUT else fspath(source)
+        return source.label if isinstance(source, Table) else "The DataFrame"
+    return "Standard input" if fspath(source) == STANDARD_INPUT else without_secrets(fspath(source))
+
+
+def without_secrets(text: str) -> str:
+    """A URL without its password and its parameters. Other text stays as it is."""
+    if not _URL.match(text):
+        return text
+    address, _, parameters = text.partition("?")
+    if "@" in parameters:  # it may be in a password, either there or before the host
+        return text.partition(":")[0] + "://…"
+    return re.sub(r"(?s)^([^:]*:/+[^:]*):.*@", r"\1@", address)
+
+
+def stem_of(source: Source) -> str:
+    """The name of a source's table in --query."""
+    if not isinstance(source, str | PathLike):
+        return "df"
+    if fspath(source) == STANDARD_INPUT:
+        return "stdin"
+    path = Path(os.path.abspath(source))  # noqa: PTH100, as a link has the name that it was given
+    return path.name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
+
+
+def plain_name(stem: str) -> str:
+    """A table's second name, which seldom needs quotes."""
+    return re.sub(r"\W", "_", stem)
+
+
+def is_database(source: Source) -> bool:
+    if not isinstance(source, str | PathLike):
+        return False
+    if POSTGRES.match(fspath(source)):
+        return True
+    if fspath(source) == STANDARD_INPUT or not Path(source).is_file():
+        return False
+    with opened(source) as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
+def can_be_read_again(source: Source) -> bool:
+    """A pipe cannot."""
+    if not isinstance(source, str | PathLike):
+        return True
+    return fspath(source) != STANDARD_INPUT and (Path(source).is_file() or Path(source).is_dir())
 
 
 def expanded(sources: Iterable[Source]) -> list[Source]:
@@ -33,7 +92,7 @@ def expanded(sources: Iterable[Source]) -> list[Source]:
     found: list[Source] = []
     for source in sources:
         if not isinstance(source, str | PathLike):
-            if not hasattr(source, "columns"):
+            if not (isinstance(source, Table) or "columns" in dir(source)):
                 raise UsageError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
             found.append(source)
         elif fspath(source) not in ("", STANDARD_INPUT) and Path(source).is_dir():
@@ -44,8 +103,8 @@ def expanded(sources: Iterable[Source]) -> list[Source]:
 
 
 def files_of(sources: Iterable[Source]) -> list[Path]:
-    paths = (one for one in expanded(sources) if isinstance(one, str | PathLike))
-    return [Path(path) for path in paths if fspath(path) != STANDARD_INPUT]
+    paths = (fspath(one) for one in expanded(sources) if isinstance(one, str | PathLike))
+    return [Path(path) for path in paths if path != STANDARD_INPUT and not _URL.match(path)]
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -76,6 +135,8 @@ def opened(source: "str | PathLike[str]") -> Iterator[io.BufferedReader]:
     try:
         file = Path(source).open("rb")  # noqa: SIM115
     except OSError as error:
-        raise DataError(f"Cannot read {source}: {error.strerror}. Check the path.") from error
+        raise DataError(
+            f"Cannot read {label_of(source)}: {error.strerror}. Check the path."
+        ) from None
     with file:
         yield file

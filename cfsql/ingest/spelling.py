@@ -11,12 +11,15 @@ from cfsql.ingest.records import Batch
 _SAMPLE, _ALL = 2_000, 2**60
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", ", %H:%M:%S")
 _CLEAR_DATES = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%Y.%m.%d")
+_NEARLY_ISO = ("%Y-%m-%d %H:%M:%S %z", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p")
 # Microseconds in a unit, and at its zero. Spreadsheets count days from 30 December 1899.
 _UNITS = {
     "seconds": (1e6, 0),
     "milliseconds": (1e3, 0),
+    "days": (86_400e6, 0),
     "excel": (86_400e6, -25_569 * 86_400 * 10**6),
 }
+_DAYS_TO_1904 = 1_462  # old Macs' workbooks count from there
 
 
 def spelling(engine: DuckDBEngine, batch: Batch, time_format: str | None) -> Row:
@@ -28,6 +31,8 @@ def spelling(engine: DuckDBEngine, batch: Batch, time_format: str | None) -> Row
     if not time_format and (undecided or seen["compact"] or seen["day_numbers"]):
         seen = engine.rows("ingest/read/spellings", most=_ALL)[0]
     unit, origin = _UNITS.get(time_format or "", (None, 0))
+    if time_format == "excel" and batch.parts[0].counts_from_1904:
+        origin += _DAYS_TO_1904 * 86_400 * 10**6
     if time_format and not unit:
         formats, numeric = [_checked(engine, time_format)], False
     elif seen["compact"] and not unit:
@@ -63,8 +68,7 @@ def _formats(label: str, seen: Row) -> list[str]:
                 f"--time-format '{month_first}{clock}'."
             )
         dates.insert(0, day_first if seen["day_first"] else month_first)
-    with_zone = ["%Y-%m-%d %H:%M:%S %z"]  # as Shopify and Ruby write it
-    return [date + clock for date in dates for clock in _CLOCKS] + with_zone
+    return [date + clock for date in dates for clock in _CLOCKS] + list(_NEARLY_ISO)
 
 
 def date_formats(example: str, time_format: str | None) -> list[tuple[str, ...]]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from cfsql.engine.duckdb import Row
 from cfsql.engine.reporter import counted
+from cfsql.errors import DataError
 from cfsql.ingest import roles
-from cfsql.ingest.faults import BROKEN
+from cfsql.ingest.faults import BROKEN, NothingToRead
 from cfsql.ingest.records import Batch
 
 _SKIPPED = {
@@ -35,6 +36,8 @@ class Tally:
     skipped: Counter[str] = field(default_factory=Counter)
     blank: Counter[str] = field(default_factory=Counter)  # good rows without a value, by role
     batches: list[Batch] = field(default_factory=list)
+    parsed: list[str] = field(default_factory=list)  # the table of each batch
+    has_faults: bool = False  # whether any row is broken or has no item
     columns: dict[str, list[Batch]] = field(default_factory=dict)  # batches by their description
     empty_files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -61,8 +64,19 @@ class Tally:
         self.columns.setdefault(_described(batch, layout, reads_all), []).append(batch)
         filled = {row["file_no"] for row in faults if row["fault"] in (None, "no user")}
         self.empty_files += [part.label for at, part in enumerate(batch.parts) if at not in filled]
-        if sizes[None] < sizes["no user"] + sizes["no item"] + sum(sizes[one] for one in BROKEN):
+        faulty = sizes["no item"] + sum(sizes[one] for one in BROKEN)
+        self.has_faults |= bool(faulty)
+        if sizes[None] < sizes["no user"] + faulty:
             self.warnings.append(_mostly_skipped(batch, sizes))
+        self.warnings += [part.warning for part in batch.parts if part.warning]
+
+    def nothing_to_read(self, noun: str) -> DataError:
+        why = " ".join(note.removeprefix("Warning: ") for note in self.warnings)
+        why = why or " ".join(self.skipped_notes()) or "It has only a header."
+        why = why if self.warnings else f"{why} Check the export."
+        label = self.batches[0].label if self.batches else self.empty_files[0]
+        kind = DataError if self.has_faults else NothingToRead
+        return kind(f"{label} has no {noun}. {why[0].upper()}{why[1:]}")
 
     def lacking(self, role: str) -> list[str]:
         return [batch.label for batch in self.batches if role not in batch.positions]
@@ -80,7 +94,8 @@ class Tally:
                 notes.append(f"Kept {counted(size, 'row')} without a {what}.")
         return notes
 
-    def skipped_notes(self) -> list[str]:
+    def skipped_notes(self, prefix: str = "") -> list[str]:
+        """`prefix` goes before those that are no warnings."""
         notes = [
             f"Skipped {counted(self.skipped[fault], 'row')}: {why}."
             for fault, why in _SKIPPED.items()
@@ -94,7 +109,8 @@ class Tally:
         if self.empty_files and self.good:
             empty = counted(len(self.empty_files), "file")
             notes.append(f"Warning: {empty} had no rows to use, such as {self.empty_files[0]}.")
-        return notes + list(dict.fromkeys(self.warnings))
+        notes += dict.fromkeys(self.warnings)
+        return [note if note.startswith("Warning:") else prefix + note for note in notes]
 
 
 def _described(batch: Batch, layout: str, reads_all: bool) -> str:
@@ -117,16 +133,38 @@ def _described(batch: Batch, layout: str, reads_all: bool) -> str:
 
 def _mostly_skipped(batch: Batch, sizes: Counter[str | None]) -> str:
     said = f"Warning: most rows of {batch.label} were skipped"
-    role = "user" if sizes["no user"] > sizes["no item"] else "item"
-    if sizes[f"no {role}"] < sum(sizes[one] for one in BROKEN):
+    if sizes["no user"] + sizes["no item"] < sum(sizes[one] for one in BROKEN):
         return f"{said} as broken. Without --skip-bad-rows, the first is shown."
-    ids = [batch.positions.get("user"), batch.positions.get("item")]
+    commonest = "user" if sizes["no user"] > sizes["no item"] else "item"
+    blank = [
+        role
+        for role in ("user", "item")
+        if role == commonest or (role in batch.positions and not _is_filled(batch, role))
+    ]
+    return f"{said}: they have " + " They also have ".join(_no_id(batch, role) for role in blank)
+
+
+def _values(batch: Batch, at: int) -> list[str]:
+    return [row[at - 1] for row in batch.sample if row[at - 1]]
+
+
+def _is_filled(batch: Batch, role: str) -> bool:
+    return 2 * len(_values(batch, batch.positions[role])) >= len(batch.sample)
+
+
+def _no_id(batch: Batch, role: str) -> str:
+    """Names the blank column, and one that could take its role."""
+    name = batch.names[batch.positions[role] - 1]
+    said = f"no {role} in {name!r}." if name else f"no {role}."
     suited = roles.candidates(role, batch.names)
     suited += roles.candidates("basket" if role == "user" else "title", batch.names)
-    for at in (at for at in suited if at not in ids):
-        if 2 * sum(bool(row[at - 1]) for row in batch.sample) >= len(batch.sample):
+    for at in sorted(suited, key=lambda at: -len(_values(batch, at))):
+        values = _values(batch, at)
+        is_free = at not in (batch.positions.get("user"), batch.positions.get("item"))
+        # A number for each row would make users of one item each, who teach a model nothing.
+        is_serial = at not in roles.candidates(role, batch.names) and role == "user"
+        is_serial = is_serial and len(set(values)) == len(values)
+        if is_free and values and 2 * len(values) >= len(batch.sample) and not is_serial:
             option = roles.choice(role, batch.names, at)
-            return (
-                f"{said}: they have no {role}. {batch.names[at - 1]!r} would serve: pass {option}."
-            )
-    return f"{said}: they have no {role}. Check the export, or name another column with --columns."
+            return f"{said} {batch.names[at - 1]!r} would serve: pass {option}."
+    return f"{said} No other column seems to serve; export the {role}s, or use --columns."

@@ -7,15 +7,17 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
-from python_calamine import CalamineError, load_workbook
+from python_calamine import CalamineError, CalamineWorkbook, load_workbook
 
 from cfsql.errors import DataError
 from cfsql.ingest import layout, text
 from cfsql.ingest.options import MAX_SHEET_CELLS, Reading
 from cfsql.ingest.roles import Content
 
+_BOOK = "xl/workbook.xml"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 
 
@@ -28,9 +30,7 @@ def sheet_text(
             book = load_workbook(file)
         names = _asked_for(label, book.sheet_names, reading)
         _check_size(label, path, names)
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names
-        }
+        sheets = {name: _rows(f"{label}, sheet {name!r},", book, name) for name in names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise DataError(
             f"{label} is not a workbook that can be read ({error}). "
@@ -47,6 +47,34 @@ def sheet_text(
         )
     name = (tables or filled)[0]
     return name, _as_csv(sheets[name])
+
+
+def _rows(label: str, book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    """A cell that is merged with those below it gives its value to each of their rows."""
+    try:
+        sheet = book.get_sheet_by_name(name)
+        rows = sheet.to_python(skip_empty_area=False)
+    except BaseException as error:
+        # A panic of Rust is no Exception, and its class cannot be imported.
+        if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
+            raise
+        raise DataError(
+            f"{label} has a cell that cannot be read, such as a huge number that is formatted as "
+            "a date. Give it the format General, or save the sheet as CSV."
+        ) from error
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
+def counts_from_1904(path: Path) -> bool:
+    """Whether an xlsx workbook numbers its days from 1904. Cells formatted as dates follow it."""
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        book = archive.read(_BOOK) if _BOOK in archive.namelist() else b""
+    return bool(re.search(rb"""date1904=["'](1|true)""", book))
 
 
 def _asked_for(label: str, names: list[str], reading: Reading) -> list[str]:
@@ -81,7 +109,7 @@ def _check_size(label: str, path: Path, sheets: list[str]) -> None:
 
 def _members(archive: zipfile.ZipFile) -> dict[str, str]:
     """The file of each sheet of an xlsx workbook."""
-    book, links = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
+    book, links = _BOOK, "xl/_rels/workbook.xml.rels"
     if not {book, links} <= set(archive.namelist()):
         return {}
     targets = {

@@ -41,12 +41,15 @@ class DatabaseFile:
         self._may_create, self._check, self.has_written = create, check, False
         try:
             # Read-only first, so that a file which is not ours stays untouched.
-            if not (create and self.path and not self.path.exists()):
+            if self.exists() or not create:
                 self.read()
             with self.writing() if write else ExitStack():
                 yield
         finally:
             self.release()
+
+    def exists(self) -> bool:
+        return self.path is None or self.path.exists()
 
     def read(self) -> None:
         """Attaches the file for reading, unless it is attached."""
@@ -80,7 +83,7 @@ class DatabaseFile:
             yield
             return
         self.release()
-        is_new = self.path is not None and not self.path.exists()
+        is_new = not self.exists()
         self._attach(write=True)
         self._is_writing, self._time_to_set = True, None
         try:

@@ -1,6 +1,5 @@
 """Getting data in, and looking at it."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -19,18 +18,37 @@ from cfsql.tasks.info import OPTIONS as COSTS
         "load data/rating.dat --titles data/movies.dat",
         "load orders.xlsx --columns user=CustomerID,item=StockCode",
         "load today.csv --append --catalogue products.csv",
+        'load orders.csv lines.csv --query "from lines join orders using (order_id)"',
+        "load postgresql://reader@localhost/shop --table order_lines",
     ],
     Loading.declared(),
     READING,
 )
 def load(
-    files: Annotated[list[Path] | None, Argument(metavar="FILE...", help="Ratings.")] = None,
-    append: Annotated[bool, Option("--append", help="Add to the stored ratings.")] = False,
+    sources: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="FILE...",
+            help="The events: files, a folder, - for standard input, or a database.",
+        ),
+    ] = None,
+    append: Annotated[
+        bool, Option("--append", help="Add to the stored data, instead of replacing it.")
+    ] = False,
+    replace: Annotated[
+        str | None,
+        Option(
+            metavar="ROLES",
+            help="With --append, let a row replace the stored events that agree with it in these "
+            "roles: basket,item for a corrected order line, or basket for a whole order.",
+        ),
+    ] = None,
     **options: Any,
 ) -> None:
-    """Store ratings, orders or clicks from files, or a catalogue."""
+    """Store ratings, orders or clicks, a catalogue, or facts about people."""
     with opened(options, None) as db:
-        db.load(files, append=append, **pick(options, Loading.declared(), READING))
+        given = pick(options, Loading.declared(), READING)
+        db.load(sources, append=append, replace=replace, **given)
 
 
 @command("info", ["info", "info --max-degree 1000", "info --window 6"], COSTS, DATA)

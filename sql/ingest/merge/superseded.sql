@@ -1,6 +1,6 @@
 -- The rows that are not the latest of their pair. Only pairs whose hash repeats are sorted.
 -- Input:  the table $log, with the columns of incoming
--- Output: superseded (position); temporary, as the transaction of --append may not write to cf
+-- Output: superseded (position); temporary, as the transaction of a load may not write to cf
 -- Ties:   the latest row counts, by time and then by position. No time is the earliest.
 create or replace temp table superseded as
 with repeated as (

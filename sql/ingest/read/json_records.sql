@@ -7,8 +7,8 @@ with picked as (
         file_no,
         line,
         tidy(content) as content,
-        try(json_extract_string(content, $pointers)) as record,
-        try(json_type(content, $plain)) as types
+        try(json_extract_string(with_exact_numbers(objects.content), $pointers)) as record,
+        try(json_type(objects.content, cast($plain as varchar[]))) as types
     from objects
 )
 
@@ -19,8 +19,6 @@ select
     line,
     case
         when record is null or content not like '{%' or list_has_any(types, ['ARRAY', 'OBJECT'])
-            then
-                'expected one JSON object of plain values, not ' || content[:60]
-                || '. Save a flat object for each row'
+            then 'expected one JSON object of plain values, not ' || content[:60]
     end as problem
 from picked;

@@ -10,6 +10,7 @@ create or replace temp macro as_text(cell) as case
         then coalesce(
             try(decode(cast(cast(cell as varchar) as blob))), cast(cell as varchar)
         )
+    when typeof(cell) = 'JSON' then json_extract_string(cast(cell as varchar), '$')
     else cast(cell as varchar)
 end;
 
@@ -19,8 +20,21 @@ create or replace temp macro tidy(cell) as nullif(case
     else trim(cell)
 end, '');
 
+-- What a spreadsheet saves where a formula has failed.
+create or replace temp macro is_error(cell) as case
+    when prefix(cell, '#')
+        then regexp_full_match(cell, '#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!)')
+    else false
+end;
+
+create or replace temp macro as_id(cell) as case when not is_error(cell) then cell end;
+
 create or replace temp macro is_missing(cell) as
-regexp_full_match(cell, '(?i)[\s\pZ]*(na|n/a|nan|nat|null|none|\\n)?[\s\pZ]*') is not false;
+regexp_full_match(cell, '(?i)[\s\pZ]*(na|n/a|nan|nat|null|none|\\n)?[\s\pZ]*') is not false
+or is_error(cell);
+
+create or replace temp macro is_blank(record) as
+not regexp_matches(replace(cast(record as varchar), 'NULL', ''), '[\pL\pN\pS]|[-.#*?]');
 
 -- 1,234 may be a thousand, unless other rows show that the comma is decimal.
 create or replace temp macro as_number(cell, decimal_comma) as
@@ -69,6 +83,38 @@ cell like '____-__-__' or cell like '____-__-_____:__:__';
 -- The year must come first and in full, or 13-02-23 would be taken for the year 13.
 create or replace temp macro from_iso(cell) as
 case when regexp_matches(cell, '^\d{4}[-/]') then try_cast(cell as timestamptz) end;
+
+-- DuckDB would take UTC+05:30 for the name of a zone, and drop its minutes.
+create or replace temp macro offset_pattern() as '(?i) *\(?(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?\)?$';
+
+create or replace temp macro offset_part(cell, place) as
+regexp_replace(regexp_extract(cell, offset_pattern()), offset_pattern(), concat('0\', place));
+
+create or replace temp macro from_offset(cell, formats) as case
+    when regexp_matches(cell, offset_pattern())
+        then
+            coalesce(
+                cast(try_strptime(regexp_replace(cell, offset_pattern(), ''), formats) as timestamptz),
+                cast(
+                    try_strptime(regexp_replace(cell, offset_pattern(), ' UTC'), formats)
+                    as timestamptz
+                ),
+                from_iso(regexp_replace(cell, offset_pattern(), ''))
+            )
+            - to_minutes(60 * offset_part(cell, 2)::bigint + offset_part(cell, 3)::bigint)
+            * case when offset_part(cell, 1) = '0-' then -1 else 1 end
+end;
+
+-- JSON with 1.10 as "1.10". As a number it would lose its last digit, and equal the id 1.1.
+create or replace temp macro with_exact_numbers(content) as case
+    when regexp_matches(content, '[:,\[]\s*-?\d+\.(\d+0|\d{15,})\s*[,}\]]')
+        then replace(replace(regexp_replace(
+            content,
+            '("(?:[^"\\]|\\.)*"|[\d.]+[eE][-+]?\d+)|(-?\d+\.(?:\d+0|\d{15,}))\b',
+            concat('\1', chr(1), '\2', chr(1)), 'g'
+        ), repeat(chr(1), 2), ''), chr(1), '"')
+    else content
+end;
 
 -- BST is the time of Britain and of Bangladesh.
 create or replace temp macro abbreviates_zone(cell) as

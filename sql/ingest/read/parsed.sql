@@ -1,15 +1,15 @@
 -- Turns text into ids, numbers and times. A row that cannot be used is kept, with its fault.
 -- Input:  cells; $strict (the roles whose values must be readable), $kept (the columns to store);
---         $user_header, $item_header; $max_id; $decimal_mark; $time_formats, $numeric_times,
---         $is_bare (no cell can be padded or span lines);
+--         $user_header, $item_header; $max_id, $max_number; $decimal_mark; $time_formats,
+--         $numeric_times, $is_bare (no cell can be padded or span lines);
 --         $time_unit (microseconds; null goes by size), $time_origin, $reads_zones
 -- Output: cf.parsed (file_no, fault, and those of $kept), in the order of the input
 create or replace table cf.parsed as
 with tidied as (
     select
         *,
-        case when $is_bare then user_text else tidy(user_text) end as user_id,
-        case when $is_bare then item_text else tidy(item_text) end as item_id,
+        as_id(case when $is_bare then user_text else tidy(user_text) end) as user_id,
+        as_id(case when $is_bare then item_text else tidy(item_text) end) as item_id,
         tidy(title_text) as title,
         tidy(time_text) as stamp,
         tidy(event_text) as event,
@@ -36,6 +36,7 @@ timed as (
             when $reads_zones and abbreviates_zone(time_text) then null
             when time_text is not null and ticks is null
                 then make_timestamp(epoch_us(coalesce(
+                    case when $reads_zones then from_offset(stamp, $time_formats) end,
                     cast(try_strptime(stamp, $time_formats) as timestamptz),
                     from_iso(stamp)
                 )))
@@ -58,7 +59,7 @@ judged as (
         *,
         cast(case
             when problem is not null then 'shape'
-            when user_id is null and item_id is null and is_missing(rating_text) then 'empty'
+            when user_id is null and item_id is null and is_blank(record) then 'empty'
             when list_contains($strict, 'item') and item_id is null then 'no item'
             when list_contains($strict, 'user') and user_id is null then 'no user'
             when user_id = $user_header and item_id = $item_header then 'header'
@@ -69,6 +70,8 @@ judged as (
             when not $is_bare and (contains(user_id, chr(10)) or contains(item_id, chr(10)))
                 then 'line break'
             when is_rounded(user_id) or is_rounded(item_id) then 'rounded id'
+            when abs(rating) > $max_number and list_contains($strict, 'rating') then 'huge rating'
+            when abs(quantity) > $max_number then 'huge quantity'
             when is_unread('rating', rating, rating_text, $strict) then 'rating'
             when is_unread('time', rated_at, time_text, $strict)
                 then case when abbreviates_zone(time_text) then 'zone' else 'time' end
@@ -77,7 +80,8 @@ judged as (
             when is_unread('score', score, score_text, $strict) then 'score'
         end as enum(
             'empty', 'header', 'total', 'no user', 'no item', 'shape', 'long id', 'line break',
-            'rounded id', 'rating', 'time', 'zone', 'quantity', 'rank', 'score'
+            'rounded id', 'rating', 'time', 'zone', 'quantity', 'rank', 'score', 'huge rating',
+            'huge quantity'
         )) as fault
     from typed
 )

@@ -5,7 +5,7 @@
 merge into store.ratings as stored
 using (
     select * from judged
-    where is_latest and position >= 0
+    where is_latest
 ) as latest
     on stored.user_id = latest.user_id and stored.item_id = latest.item_id
 when matched and not latest.passes then delete

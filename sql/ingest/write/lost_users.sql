@@ -1,6 +1,6 @@
 -- The users whom --min-rating left without a rating.
--- Input:  judged, ratings
+-- Input:  incoming; the table $pairs (user_id, item_id)
 -- Output: one row
-select count(distinct judged.user_id) as users
-from judged
-anti join store.ratings as stored on judged.user_id = stored.user_id;
+select count(distinct incoming.user_id) as users
+from incoming
+anti join query_table($pairs) as stored on incoming.user_id = stored.user_id;

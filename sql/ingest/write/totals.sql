@@ -1,17 +1,17 @@
 -- What is stored, and for each kind of id the first that is not a whole number where nearly all
 -- are: often a typing slip or a totals row.
--- Input:  ratings, items
+-- Input:  ; the table $pairs (user_id, item_id)
 -- Output: one row
 with ids as (
     select distinct
         'user' as side,
         user_id as id
-    from store.ratings
+    from query_table($pairs)
     union all
     select distinct
         'item' as side,
         item_id as id
-    from store.ratings
+    from query_table($pairs)
 ),
 
 sides as (
@@ -27,10 +27,9 @@ sides as (
 )
 
 select
-    (select count(*) from store.ratings) as ratings,
+    (select count(*) from query_table($pairs)) as ratings,
     coalesce(max(size) filter (where side = 'user'), 0) as users,
     coalesce(max(size) filter (where side = 'item'), 0) as items,
-    (select count(*) from store.items) as titles,
     max(odd_id) filter (where side = 'user') as odd_user,
     max(odd_id) filter (where side = 'item') as odd_item
 from sides;

@@ -1,8 +1,10 @@
 -- How many ids of a file of titles, items or people are not in the ratings.
--- Input:  ratings; the table $listed, whose first column is the id; $role ('item' or 'user')
+-- Input:  ; the table $pairs (user_id, item_id); the table $listed, whose first column is the id;
+--         $role ('item' or 'user')
 -- Output: one row
 with rated as (
-    select distinct case when $role = 'item' then item_id else user_id end as id from ratings
+    select distinct case when $role = 'item' then item_id else user_id end as id
+    from query_table($pairs)
 )
 
 select

@@ -1,0 +1,247 @@
+"""--query and --table: the rows that SQL picks from files or from a database, as one source."""
+
+import glob
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import duckdb
+
+from cfsql.engine.duckdb import DuckDBEngine
+from cfsql.errors import DataError, UsageError
+from cfsql.ingest import roles
+from cfsql.ingest.columns import Column, cells_of, literal, names_of, quoted, typed_columns
+from cfsql.ingest.faults import NothingToRead
+from cfsql.ingest.options import MAX_LINE_BYTES, Reading
+from cfsql.ingest.reader import Reader
+from cfsql.ingest.records import Batch
+from cfsql.ingest.roles import ANY_TABLE, Content
+from cfsql.ingest.sources import Place, Source, Table, is_database, label_of, plain_name, stem_of
+
+_SCHEMA = "cf.files"
+_ID_ENDING = re.compile(r"(?i:(^|[\W_])(id|key|code|no|nr|sku))$|[a-z](Id|ID|Key|Code|No)$")
+_ALIAS = re.compile(r'(?i)(\w+|"[^"]+")\s+as\s+(\w+|"[^"]+")')
+# The first can drop a limit above a left join. With the second, a try_cast may throw.
+_OPTIMIZERS_OFF = "statistics_propagation,type_pushdown"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What --query or --table asks for."""
+
+    query: str | None = None
+    table: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.query is not None and self.table is not None:
+            raise UsageError("Give either --query or --table, not both.")
+        if self.query is not None and not self.query.strip():
+            raise UsageError("--query is empty.")
+
+
+@contextmanager
+def selected(
+    reader: Reader,
+    sources: Sequence[Source],
+    selection: Selection,
+    content: Content,
+    reading: Reading,
+    names: Sequence[str] = (),
+) -> Iterator[Sequence[Source]]:
+    """Yields what to read in the place of these sources, which may be they themselves.
+
+    `names` are those of the files' tables, if not their own.
+    """
+    if databases := [source for source in sources if is_database(source)]:
+        if len(sources) > 1:
+            raise UsageError(f"{label_of(databases[0])} is a database. Load it on its own.")
+        with tempfile.TemporaryDirectory(dir=reader.scratch) as folder:
+            yield [_from_database(reader.engine, cast(Place, sources[0]), selection, Path(folder))]
+    elif selection.table is not None:
+        raise UsageError(
+            f"--table is for PostgreSQL and SQLite, and {label_of(sources[0])} is neither. "
+            "Check the path; for a workbook, use --sheet."
+        )
+    elif selection.query is not None:
+        query = _FileQuery(reader, selection.query, reading, types_all=content.keeps_record)
+        try:
+            yield [query.result(_named(sources, names))]
+        finally:
+            reader.engine.connection.execute(f"drop schema if exists {_SCHEMA} cascade")
+    else:
+        yield sources
+
+
+def _from_database(
+    engine: DuckDBEngine, source: Place, selection: Selection, folder: Path
+) -> Table:
+    from cfsql.ingest import databases
+
+    rows = databases.spool(source, selection.query, selection.table, path := folder / "rows")
+    places = range(1, len(rows.names) + 1)
+    engine.run(
+        "ingest/read/spooled_rows",
+        path=glob.escape(str(path)),
+        columns={f"c{at}": "varchar" for at in places},
+        max_line=MAX_LINE_BYTES,
+    )
+    columns = ", ".join(f"c{at} as {quoted(name)}" for at, name in enumerate(rows.names, 1))
+    relation = engine.connection.sql(f"select {columns} from spooled_rows")
+    return Table(label_of(source), relation, untyped=frozenset(places) - rows.texts)
+
+
+def _named(sources: Sequence[Source], names: Sequence[str]) -> dict[str, Source]:
+    named: dict[str, Source] = {}
+    for name, source in zip(names or map(stem_of, sources), sources, strict=True):
+        if name.lower() in map(str.lower, named):
+            raise UsageError(
+                f"Two sources would both be the table {name} of --query. Rename one, or put "
+                "files that belong together in a folder, which is one table."
+            )
+        named[name] = source
+    return named
+
+
+@dataclass(frozen=True)
+class _FileQuery:
+    reader: Reader
+    query: str
+    reading: Reading
+    types_all: bool  # if not, only the columns that the query mentions get a type
+
+    def result(self, sources: Mapping[str, Source]) -> Table:
+        engine = self.reader.engine
+        statement = self._statement()
+        engine.connection.execute(f"create schema {_SCHEMA}")
+        for name, source in sources.items():
+            self._create(f"{_SCHEMA}.{quoted(name)}", source)
+        for name in (name for name in sources if plain_name(name) not in sources):
+            alias, table = (f"{_SCHEMA}.{quoted(one)}" for one in (plain_name(name), name))
+            engine.connection.execute(f"create view if not exists {alias} as from {table}")
+        # A cursor has none of the reader's temporary views, which would hide tables of their names.
+        with (
+            closing(engine.connection.cursor()) as cursor,
+            engine.configured(disabled_optimizers=_OPTIMIZERS_OFF),
+        ):
+            cursor.execute(f"use {_SCHEMA}; set timezone = 'UTC'")
+            try:
+                cursor.execute(f"create table cfsql_result as {statement}")
+            except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
+                raise self._failure(error, sources) from error
+        for name in sources:  # their memory is needed for the result's rows
+            engine.connection.execute(f"drop table {_SCHEMA}.{quoted(name)}")
+        return Table("The query's result", engine.connection.table(f"{_SCHEMA}.cfsql_result"))
+
+    def _statement(self) -> str:
+        try:
+            statements = self.reader.engine.connection.extract_statements(self.query)
+        except duckdb.ParserException as error:
+            raise UsageError(f"--query is not valid SQL. {_reason(error)}") from error
+        if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+            raise UsageError("--query takes one select statement.")
+        return self.query
+
+    def _failure(self, error: duckdb.Error, sources: Mapping[str, Source]) -> DataError:
+        connection = self.reader.engine.connection
+        tables = {plain_name(one): connection.table(f"{_SCHEMA}.{quoted(one)}") for one in sources}
+        described = [f"{name} ({', '.join(table.columns[:30])})" for name, table in tables.items()]
+        if not any(map(len, tables.values())):  # empty columns have no types for a query to fit
+            return NothingToRead(f"{'; '.join(described)}: there are no rows. Check the export.")
+        hint = " Ids are text, as is a column with any value that is no number: use try_cast."
+        return DataError(
+            f"--query failed, so nothing was loaded. {_reason(error)} Its tables are "
+            f"{'; '.join(described)}.{hint if 'VARCHAR' in str(error) else ''}"
+        )
+
+    def _create(self, table: str, source: Source) -> None:
+        """The files of a folder may differ in their columns."""
+        execute = self.reader.engine.connection.execute
+        with self.reader.passing():
+            tally = self.reader.read([source], ANY_TABLE, self.reading.of_any_table())
+            if not tally.batches:
+                raise tally.nothing_to_read("rows")
+            for note in tally.skipped_notes(f"In {label_of(source)}: "):
+                self.reader.engine.reporter.note(note)
+            parts = [self._typed(*pair) for pair in zip(tally.batches, tally.parsed, strict=True)]
+            execute(f"create table {table} as {' union all by name '.join(parts)}")
+
+    def _typed(self, batch: Batch, parsed: str) -> str:
+        """A query of the batch's good rows, under its own column names."""
+        engine, names, cells = self.reader.engine, names_of(batch), parsed.replace("cf.", "cells_")
+        engine.connection.execute(
+            f"create temp view {cells} as select {', '.join(cells_of(batch, names))} "
+            f"from {parsed} where fault is null and ({_is_header(batch)}) is not true"
+        )
+        ids = {at for at, name in names.items() if self._is_id(name)}
+        idle = {
+            at for at, name in names.items() if not (self.types_all or self._is_mentioned(name))
+        }
+        plain = (ids | idle) - batch.typed
+        columns = typed_columns(engine, cells, batch, names, plain, self.reading.time_format)
+        id_names = {names[at] for at in ids}
+        values = [
+            f"{self._value(cells, column, column.name in id_names)} as {quoted(column.name)}"
+            for column in columns
+        ]
+        return f"select {', '.join(values)} from {cells}"
+
+    def _is_mentioned(self, name: str) -> bool:
+        return quoted(name)[1:-1].lower() in self.query.lower()
+
+    def _is_id(self, name: str) -> bool:
+        """By its own name, by the one that the query gives it, or by --columns."""
+        aliases = [
+            new.strip('"')
+            for old, new in _ALIAS.findall(self.query)
+            if old.strip('"').lower() == name.lower()
+        ]
+        given = {self.reading.columns.get(role, "").lower() for role in roles.IDS}
+        return any(
+            one.lower() in given
+            or _ID_ENDING.search(one)
+            or any(roles.candidates(role, [one]) for role in roles.IDS)
+            for one in (name, *aliases)
+        )
+
+    def _value(self, cells: str, column: Column, is_id: bool) -> str:
+        engine, source = self.reader.engine, column.source
+        is_used = column.is_text and self._is_mentioned(column.name)
+        if is_used and (structure := _structure(engine, cells, source)):
+            return f"from_json({source}, {literal(structure)})"
+        if column.type is None:
+            return "null"  # which has no type, and so compares with any
+        if not is_id or (not column.is_text and re.search(r"\[|STRUCT|MAP", str(column.type))):
+            return column.value()
+        as_id = source if column.is_text else f"as_text({source})"
+        # A spreadsheet's 17850.0 must join another file's 17850.
+        is_float = engine.value(f"select bool_and({as_id} like '_%.0') from {cells}")
+        return f"{as_id}[:-3]" if is_float else as_id
+
+
+def _is_header(batch: Batch) -> str:
+    """The condition that a row repeats the header, as in files that were joined end to end."""
+    named = [(at, name.strip()) for at, name in enumerate(batch.names, 1) if name.strip()]
+    if batch.parts[0].kind != "delimited" or len(named) < 2:
+        return "false"
+    return " and ".join(f"c{at} = {literal(name)}" for at, name in named)
+
+
+def _structure(engine: DuckDBEngine, cells: str, column: str) -> str | None:
+    """For from_json, the shape of a column whose cells are all JSON objects or arrays."""
+    first = engine.value(f"select {column} from {cells} where {column} is not null limit 1")
+    if not (first or "").startswith(("{", "[")):
+        return None
+    structure = engine.value(
+        f"select case when bool_and(json_valid({column})) "
+        f"then json_group_structure(try_cast({column} as json)) end from {cells}"
+    )
+    # Mixed values, such as the ids 7 and "7a", are text.
+    return structure and re.sub(r'"(JSON|NULL)"(?!:)', '"VARCHAR"', structure)
+
+
+def _reason(error: duckdb.Error) -> str:
+    return " ".join(str(error).split("\n\n")[0].split()).rstrip(".!") + "."
