@@ -74,7 +74,7 @@ def _unnest(source: Source, head: Batch) -> str | None:
     row = {name: _example(head, at) for at, name in enumerate(head.names, 1)}
     lists = [name for name, value in row.items() if isinstance(value, list)]
     lists.sort(key=lambda name: not (_best("item", [name]) or isinstance(row[name][0], dict)))
-    fields = {}  # a name by which to tell the role, and the expression
+    fields: dict[str, str] = {}  # a name by which to tell the role, and the expression
     for name, value in row.items():
         if name not in lists:
             fields |= _fields(name, wording.name(name), value)
@@ -101,7 +101,7 @@ def _fields(name: str, expression: str, value: Any) -> dict[str, str]:
     """A plain value under its name. An object's `id` counts as `user id` if it is the user's."""
     if not isinstance(value, dict):
         return {} if isinstance(value, list) else {name: expression}
-    fields = {}
+    fields: dict[str, str] = {}
     for inner, part in value.items():
         known = f"{name} id" if key(inner) == "id" else inner
         fields |= _fields(known, f"{expression}.{wording.name(inner)}", part)
