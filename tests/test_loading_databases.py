@@ -8,8 +8,10 @@ from pathlib import Path
 import psycopg
 import pytest
 from postgres_support import PASSWORD, free_port
+from reference_live import TEA
 from support import EXAMPLE, cli, records, stored
 
+import cfsql
 from cfsql import CfsqlError, DataError, UsageError
 
 LINES = """
@@ -74,6 +76,21 @@ def test_without_a_query_the_tables_are_listed(db, source):
         db.load(source)
     with pytest.raises(UsageError, match="command of its own"):
         db.load(source, table="Order Lines", catalogue=source)
+
+
+def test_the_events_of_a_published_model_come_home_once(example, source):
+    TEA.publish(target := source if source.startswith("postgresql") else "target.sqlite")
+    assert example.load(target, append=True).rows[0] == 0
+    moment = datetime(2024, 11, 15, 9, 30, 0, 123456)
+    with cfsql.live(target) as live:
+        live.record("guest", "9.78019E+12", event="view", time=moment)
+    with pytest.raises(UsageError, match="--append"):
+        example.load(target)
+    for _ in range(2):
+        example.load(target, append=True)
+    new = rows(example, "from events where rated_at is not null")
+    assert new == [("guest", "9.78019E+12", None, moment, None, "view", None)]
+    assert len(stored(example)) == len(EXAMPLE) + 1
 
 
 def test_a_function_cannot_write_either(db, postgres):

@@ -46,6 +46,13 @@ def spool(source: Place, query: str | None, table: str | None, path: Path) -> Sp
     return _from_sqlite(source, query, table, path)
 
 
+def recorded_query(source: Place) -> str | None:
+    """The query for the events that a published model has recorded there, if there is one."""
+    from cfsql.serving import recorded_events_query
+
+    return recorded_events_query(POSTGRES.sub("postgresql://", fspath(source)))
+
+
 def _enclosed(query: str) -> str:
     """As a subquery, nothing but a single query is valid."""
     return "(\n{}\n)".format(re.sub(r";[;\s]*(--[^\n']*\s*)?\Z", "", query))

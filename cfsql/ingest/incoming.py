@@ -10,7 +10,7 @@ from cfsql.ingest.advice.wording import Origin
 from cfsql.ingest.descriptions import Descriptions
 from cfsql.ingest.faults import NothingToRead, ShapeError
 from cfsql.ingest.options import Reading
-from cfsql.ingest.queries import Selection, selected
+from cfsql.ingest.queries import Selection, recorded, selected
 from cfsql.ingest.reader import Reader
 from cfsql.ingest.roles import DETAILS, RATINGS, TITLES, Content
 from cfsql.ingest.sources import Source, is_database, label_of
@@ -53,25 +53,18 @@ class Incoming:
 
     def read_events(self, request: Request, keys: Sequence[str]) -> None:
         """`keys` are the roles of --replace."""
-        engine, content = self.reader.engine, RATINGS.needing(request.reading.columns)
-        if (tally := self._read(request, content)) is None:
+        engine = self.reader.engine
+        is_plain = request.selection == Selection()
+        if table := is_plain and recorded(self.reader, request.sources, self.append):
+            engine.run("ingest/merge/incoming", events_read=table)
+            self.counts["rows"] = rows = engine.value("select count(*) from incoming")
+            self.notes.append(f"Read {counted(rows, 'recorded event')}.")
+        elif not self._read_rows(request, keys):
             return
-        needs = {"rating": "--min-rating"} if self.min_rating is not None else {}
-        for role, flag in (needs | dict.fromkeys(keys, "--replace")).items():
-            if lacking := tally.lacking(role):
-                raise DataError(
-                    f"{flag} needs {role}s, and {lacking[0]} has no such column. "
-                    f"Name it with --columns {role}=NAME."
-                )
-        self._keep_titles(tally, "none" if self.append else "usual")
-        engine.run("ingest/merge/incoming", events_read=tally.table)
+        self.has_events = True
         self.judge("incoming")
-        merged = engine.value("select count(*) from superseded")
-        self.counts |= {"rows": tally.rows, "skipped": tally.rows - tally.good, "merged": merged}
-        details = any(batch.positions.keys() & set(DETAILS) for batch in tally.batches)
-        self.has_events, self.has_details = True, details or bool(merged)
-        self.notes += [*tally.column_notes(), f"Read {counted(tally.rows, 'row')}."]
-        self.notes += tally.skipped_notes() + events.warnings(engine, _origin(request, tally))
+        self.counts["merged"] = merged = engine.value("select count(*) from superseded")
+        self.has_details |= bool(merged)
         if merged:
             self.notes.append(
                 f"Merged {counted(merged, 'row')} that repeat a user and item; "
@@ -81,6 +74,26 @@ class Incoming:
             self.counts |= engine.rows("ingest/merge/filtered")[0]
         if filtered := self.counts["filtered"]:
             self.notes.append(f"Left out {counted(filtered, 'rating')} under --min-rating.")
+
+    def _read_rows(self, request: Request, keys: Sequence[str]) -> bool:
+        """Shows the usable rows as `incoming`. Returns whether there are any."""
+        engine, content = self.reader.engine, RATINGS.needing(request.reading.columns)
+        if (tally := self._read(request, content)) is None:
+            return False
+        needs = {"rating": "--min-rating"} if self.min_rating is not None else {}
+        for role, flag in (needs | dict.fromkeys(keys, "--replace")).items():
+            if lacking := tally.lacking(role):
+                raise DataError(
+                    f"{flag} needs {role}s, and {lacking[0]} has no such column. "
+                    f"Name it with --columns {role}=NAME."
+                )
+        self._keep_titles(tally, "none" if self.append else "usual")
+        engine.run("ingest/merge/incoming", events_read=tally.table)
+        self.counts |= {"rows": tally.rows, "skipped": tally.rows - tally.good}
+        self.has_details = any(batch.positions.keys() & set(DETAILS) for batch in tally.batches)
+        self.notes += [*tally.column_notes(), f"Read {counted(tally.rows, 'row')}."]
+        self.notes += tally.skipped_notes() + events.warnings(engine, _origin(request, tally))
+        return True
 
     def judge(self, log: str) -> None:
         """Shows a table of events as `judged`, which says what counts in `ratings`."""

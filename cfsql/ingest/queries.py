@@ -76,6 +76,27 @@ def selected(
         yield sources
 
 
+def recorded(reader: Reader, sources: Sequence[Source], append: bool) -> str | None:
+    """If the one source is a published model, a working table of the events that it recorded."""
+    if len(sources) > 1 or not is_database(sources[0]):
+        return None
+    from cfsql.ingest import databases
+
+    source = cast(Place, sources[0])
+    if (query := databases.recorded_query(source)) is None:
+        return None
+    if not append:
+        raise UsageError(
+            f"{label_of(source)} has a published model. Pass --append to add the events that it "
+            "has recorded to yours, or choose other rows with --table or --query."
+        )
+    with tempfile.TemporaryDirectory(dir=reader.scratch) as folder:
+        _from_database(reader.engine, source, Selection(query), Path(folder))
+        reader.engine.connection.execute("set timezone = 'UTC'")
+        reader.engine.run("ingest/read/recorded")
+    return "cf.recorded"
+
+
 def _from_database(
     engine: DuckDBEngine, source: Place, selection: Selection, folder: Path
 ) -> Table:
