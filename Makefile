@@ -23,6 +23,7 @@ lint: .venv/.with-dev .venv/.with-spark
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/sqlfluff lint --processes 0 sql
 
 bench: .venv/.with-bench

@@ -20,8 +20,7 @@ class Option:
     help: str
     between: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
-    parts: tuple[str, ...] = ()  # of a model, that it applies to; all if none is named
-    needs: str | None = None  # what the data must have: a column of runtime/contents.sql
+    needs: str | None = None  # what the data must have: a column of parts/data/contents.sql
     only_with: str | None = None  # another option, without which this one does nothing
     parse: Callable[[str, Any], Any] | None = None  # from the flag and text or Python values
     repeatable: bool = False
@@ -70,12 +69,7 @@ class Options:
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        """This group's options among those given. None counts as not given."""
-        return {
-            name: declared.checked(flag(name), given[name])
-            for name, declared in cls.declared().items()
-            if given.get(name) is not None
-        }
+        return checked(cls.declared(), given)
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
@@ -93,6 +87,12 @@ def _declared(group: Any) -> dict[str, Option]:
     return declared
 
 
+def checked(declared: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The declared options among those given. None counts as not given."""
+    stated = (name for name in declared if given.get(name) is not None)
+    return {name: declared[name].checked(flag(name), given[name]) for name in stated}
+
+
 def check_names(given: Mapping[str, Any], *known: Mapping[str, Any]) -> None:
     names = tuple(name for group in known for name in group)
     for name in given:
@@ -105,8 +105,8 @@ def assignments(flag: str, given: Any) -> dict[str, Any]:
         return {str(name): value for name, value in given.items()}
     pairs = []
     for entry in given if isinstance(given, list | tuple) else [given]:
-        if isinstance(entry, tuple):
-            pairs.append(entry)
+        if isinstance(entry, tuple | list):
+            pairs.append(tuple(entry))
             continue
         for name, equals, text in (part.rpartition("=") for part in str(entry).split(",")):
             if not (name.strip() and equals):

@@ -124,7 +124,7 @@ def test_an_item_that_no_one_has_rated(db):
 
 
 def test_an_attribute_of_nearly_everything_makes_few_pairs(db, recorder, monkeypatch):
-    monkeypatch.setattr("cfsql.models.neighbours._COSTLY_PAIRS", 1)
+    monkeypatch.setattr("cfsql.parts.kernel._COSTLY_PAIRS", 1)
     tags = [f"own{n // 2}" + "|common" * (n > 9) for n in range(50_000)]
     db.load(frame([("a", 100)]), catalogue=pd.DataFrame({"item": range(50_000), "tags": tags}))
     assert db.recommend("content", user="a").item_id[0] == "101"

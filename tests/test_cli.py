@@ -44,7 +44,7 @@ def test_eval_shows_models_side_by_side_and_data_leaves_nothing():
     train, test = write_pairs("train.csv", EXAMPLE), write_pairs("test.csv", EXAMPLE_TEST)
     done = cli("eval", "--data", train, "--test", test, "--k", 2, "--n", 2, "--show-sql")
     assert ["precision", "33.33", "50.00"] in [line.split() for line in done.stdout.splitlines()]
-    assert "-- sql/algorithm/neighbours.sql" in done.stderr
+    assert "-- sql/parts/kernel/neighbours.sql" in done.stderr
     assert "$k = 2" in done.stderr
     assert sorted(path.name for path in Path().iterdir()) == [test, train]
 

@@ -111,8 +111,3 @@ def test_links_lead_somewhere():
             target = page.parent / file if file else page
             assert target.exists(), f"{page}: {file}"
             assert not anchor or anchor in anchors(target), f"{page}: {file}#{anchor}"
-
-
-def test_every_sql_file_states_its_output():
-    for path in ROOT.glob("sql/**/*.sql"):
-        assert re.match(r"(--.*\n)+-- Output: ", path.read_text()), path

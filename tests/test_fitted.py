@@ -6,10 +6,11 @@ import duckdb
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from support import Recorder, clustered, frame, shop_log, shop_tags, tag_frame
+from support import clustered, frame, shop_log, shop_tags, tag_frame
 
 import cfsql
 from cfsql import DatabaseError, UnknownIdError, UsageError
+from cfsql.engine.batched import BatchedBackend
 
 BLEND = {"mix": "item=1,user=1,again=1,content=1", "window": 2, "recency": 1, "liked": 2}
 MODELS = [
@@ -19,7 +20,12 @@ MODELS = [
     ("trending", {}),
 ]
 RULES = {"exclude": [2], "max_per": "tags=2", "where": "tags <> 'a'", "fallback": "trending"}
-GRAPH = {"runtime/numbers", "runtime/pairs", "algorithm/event_values", "runtime/packed_links"}
+GRAPH = {
+    "parts/data/numbers",
+    "parts/data/pairs",
+    "parts/kernel/event_values",
+    "engine/packed_links",
+}
 
 
 @pytest.fixture
@@ -37,7 +43,7 @@ def test_fit_and_snapshot_change_no_answer(filed, recorder, model, options):
     recorder.files.clear()
     for call, expected in list(zip(calls, fresh, strict=True))[:2]:
         assert_frame_equal(filed.recommend(model, **call, **options), expected, check_exact=True)
-    assert not {"runtime/packed_links", "extras/heat"} & set(recorder.files)
+    assert not {"engine/packed_links", "parts/data/heat"} & set(recorder.files)
     with filed.snapshot(model, **options) as snapshot:
         for call, expected in zip(calls, fresh, strict=True):
             assert_frame_equal(snapshot.recommend(**call), expected, check_exact=True)
@@ -50,7 +56,7 @@ def test_calls_after_fit_neither_rebuild_the_graph_nor_scan_the_ratings(
     filed.fit("itemcf")
     filed.recommend("itemcf", user=3, save=True)
     recorder.files.clear()
-    monkeypatch.setattr("cfsql.store.fits.Fits._origin", None)
+    monkeypatch.setattr("cfsql.store.fingerprints.Fingerprints._source", None)
     assert filed.similar(item=3).equals(fresh[0])
     assert filed.explain("itemcf", user=3).equals(fresh[1])
     assert not GRAPH & set(recorder.files)
@@ -83,7 +89,7 @@ def test_new_stock_outdates_nothing_and_new_tags_only_content(filed, recorder):
     filed.load(catalogue=tag_frame(shop_tags(4)).assign(stock=0))
     assert dict(filed.info().values)["fitted models"] == "itemcf, content"
     filed.load(catalogue=tag_frame(shop_tags(5, items=20)))
-    assert dict(filed.info().values)["fitted models"] == "itemcf"
+    assert dict(filed.info().values)["fitted models"] == "itemcf, content (outdated)"
 
 
 def test_fit_stores_nothing_if_the_data_changes_meanwhile(filed, monkeypatch):
@@ -146,11 +152,11 @@ def test_a_snapshot_holds_no_lock_and_swaps_between_calls(filed):
 def test_threads_get_their_own_answers_and_nothing_grows(shop):
     snapshot, everyone = shop.snapshot("usercf"), shop.recommend("usercf", all=True)
     tables = "select count(*) from duckdb_tables()"
-    before = snapshot._held._engine.value(tables)
+    before = snapshot._version.data._engine.value(tables)
     with ThreadPoolExecutor(4) as pool:
         answers = pd.concat(pool.map(snapshot.recommend, range(60)), ignore_index=True)
     assert answers.equals(everyone)
-    assert snapshot._held._engine.value(tables) == before
+    assert snapshot._version.data._engine.value(tables) == before
 
 
 def test_a_snapshot_explains_wrong_calls(shop):
@@ -165,13 +171,20 @@ def test_a_snapshot_explains_wrong_calls(shop):
 
 
 def test_rounds_of_staged_neighbours_change_no_list(monkeypatch):
-    with cfsql.connect(batch_size=400, verbose=(recorder := Recorder())) as db:
+    made, replace = [], BatchedBackend._replace
+
+    def noted(backend, table, *arguments):
+        made.append(table)
+        replace(backend, table, *arguments)
+
+    monkeypatch.setattr(BatchedBackend, "_replace", noted)
+    with cfsql.connect(batch_size=400) as db:
         db.load(frame(clustered()))
         whole = db.recommend("itemcf", all=True, k=5)
-        assert "runtime/among" not in recorder.files
+        assert not any("_stage_" in table for table in made)
         monkeypatch.setattr("cfsql.engine.resources.Resources.entries_in_memory", 100)
         assert db.recommend("itemcf", all=True, k=5).equals(whole)
-        assert "runtime/among" in recorder.files
+        assert any("_stage_" in table for table in made)
 
 
 def test_small_batches_change_no_reason_filler_or_stored_neighbour():

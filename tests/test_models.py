@@ -172,4 +172,4 @@ def test_a_costly_run_warns_before_it_counts(db, recorder):
     recorder.note, recorder.files = stop, []
     with pytest.raises(Stop, match=r"2,500,000,004 pairs.*--max-degree"):
         db.fit("itemcf")
-    assert "algorithm/neighbours" not in recorder.files
+    assert "parts/kernel/neighbours" not in recorder.files

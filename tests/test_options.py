@@ -1,17 +1,19 @@
-"""Each option is declared once, and the layers import in one direction."""
+"""Each option is declared once."""
 
-import ast
+import json
+import re
 import subprocess
 import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, cli
+from support import cli
 
 from cfsql import UsageError
 from cfsql.engine import sqlfiles
-from cfsql.models.settings import PARTS, Model, Part
+from cfsql.parts import PARTS
+from cfsql.ranking.model import PART_OPTIONS, Model
 
 SOME = {
     "k": st.sampled_from([5, 80]),
@@ -22,7 +24,7 @@ SOME = {
 }
 SIDE = st.fixed_dictionaries({}, optional=SOME)
 OPTIONS = st.fixed_dictionaries(
-    {"mix": st.dictionaries(st.sampled_from(PARTS), st.sampled_from([0.3, 2]), min_size=1)},
+    {"mix": st.dictionaries(st.sampled_from(list(PARTS)), st.sampled_from([0.3, 2]), min_size=1)},
     optional=SOME
     | {"user_side": SIDE, "again_side": SIDE, "content_side": SIDE, "window": st.just(3)}
     | {"backward": st.just(0.1), "attributes": st.just("a,b"), "event_weights": st.just("buy=2")},
@@ -32,7 +34,7 @@ OPTIONS = st.fixed_dictionaries(
 @given(OPTIONS)
 def test_a_model_is_saved_whole(options):
     model = Model.named("blend", options)
-    assert Model.from_json("blend", model.as_json()).parts == model.parts
+    assert Model.from_saved("blend", json.loads(model.as_json())).parts == model.parts
 
 
 @pytest.mark.parametrize(
@@ -71,11 +73,14 @@ def test_an_option_given_twice_gets_a_note(example):
 
 
 def test_help_has_headings_with_the_everyday_first():
-    shown = cli("recommend", "--help").stdout
+    shown = cli("recommend", "--help-all").stdout
     headings = [line for line in shown.splitlines() if line[:1].isupper() and line.endswith(":")]
     assert headings[:2] == ["Arguments:", "Everyday:"]
     assert shown.index("--user ID") < shown.index("What a list may hold") < shown.index("--alpha")
     assert not {"vias", "edges", "degree"} & set(shown.split())
+    brief = cli("recommend", "--help").stdout
+    assert "--help-all` explains" in brief and "--alpha X" not in brief
+    assert set(re.findall(r"--[\w-]+", shown)) == set(re.findall(r"--[\w-]+", brief))
 
 
 def test_a_new_similarity_is_one_file(tmp_path):
@@ -91,19 +96,4 @@ def test_a_new_similarity_is_one_file(tmp_path):
         print(db.similar(item="a", similarity="dice").similarity[0])
     """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0.5\n"
-    assert "dice" not in Part.declared()["similarity"].choices
-
-
-def test_layers_import_only_those_below_them():
-    above = {
-        "api.py": {"cli"},
-        "tasks": {"cli", "api"},
-        "store": {"cli", "api", "tasks"},
-        "models": {"cli", "api", "tasks", "store", "ingest"},
-    }
-    for layer, barred in above.items():
-        start = ROOT / "cfsql" / layer
-        for path in [start] if start.is_file() else start.rglob("*.py"):
-            nodes = ast.walk(ast.parse(path.read_text()))
-            modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-            assert not {m.split(".")[1] for m in modules if m.startswith("cfsql.")} & barred, path
+    assert "dice" not in PART_OPTIONS["similarity"].choices

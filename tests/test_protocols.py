@@ -67,7 +67,7 @@ def test_metrics_equal_trec_evals_at_every_length(db, recorder, model):
     db.load(frame(TRAIN))
     test = [*TEST, ("stranger", "1"), ("1", "brand new")]
     rows = records(db.evaluate(model, test=frame(test), n=[2, 5, 20], k=5))
-    assert recorder.files.count("algorithm/lists") == 1
+    assert recorder.files.count("parts/kernel/lists") == 1
     assert [row["n"] for row in rows] == [2, 5, 20]
     for row in rows:
         assert_has(row, trec_metrics(lists_of(db, model, n=20, k=5), test, row["n"]))

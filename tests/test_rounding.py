@@ -13,17 +13,18 @@ from support import clustered, frame, shop_log, tag_frame
 import cfsql
 from cfsql.engine import plan, sqlfiles
 from cfsql.engine.plan import Relation, given
-from cfsql.models.rules import Rules
-from cfsql.models.settings import Model
-from cfsql.tasks.recommend import Server, Whom
+from cfsql.parts.item import ItemCF
+from cfsql.ranking.model import Model
+from cfsql.ranking.rules import Rules
+from cfsql.tasks.recommend import Recommender, Whom
 
 BARE = {"on_grid": "coalesce(", "exact_sum": "sum(", "significant": "("}
 CALL = re.compile(rf"\b({'|'.join(BARE)})\(")
 PLACES = [
     (name, at, call[1])
-    for folder in ("algorithm", "extras", "runtime", "io/show")
+    for folder in ("engine", "parts", "parts/data", "parts/kernel", "ranking", "tasks/show")
     for path in sorted((sqlfiles.SQL_FOLDER / folder).glob("*.sql"))
-    if (name := f"{folder}/{path.stem}") != "runtime/macros"
+    if (name := f"{folder}/{path.stem}") != "engine/macros"
     for at, call in enumerate(CALL.finditer(sqlfiles.read(name)))
 ]
 WEIGHTED = {
@@ -35,8 +36,8 @@ WEIGHTED = {
 def steps_of(db, model, options, rules):
     """The first step of each file in the plans of a model, with its inputs computed."""
     workspace, found = db._workspace, {}
-    server = Server(workspace, Model.named(model, options))
-    ranking = server.ranking(server.audience(Whom(), rules), rules)
+    server = Recommender(workspace, Model.named(model, options))
+    ranking = server.ranking(server.recipients(Whom(), rules), rules)
     waiting = [
         server.answers.explanations(ranking, ranking.reasons()),
         ranking.reasons(best_only=True),
@@ -45,7 +46,7 @@ def steps_of(db, model, options, rules):
     while waiting:
         if (step := waiting.pop()).recipe not in visited:
             visited.add(step.recipe)
-            found.setdefault(step.file, []).append(step)
+            found.setdefault(step.query.file, []).append(step)
             waiting += step.inputs()
     return workspace, found
 
@@ -74,7 +75,7 @@ def outcomes(workspace, step, query, is_sum):
     for seed in range(5):
         arguments = dict(step.arguments)
         for name in query.inputs:
-            table = backend.table(replace(arguments[name], kind="kept", batches=None))
+            table = backend.table(replace(arguments[name], kind="kept", job=None))
             columns = workspace.local.connection.table(table).columns
             noise = f"(1 + (hash(rowid, {seed}) % 3)::int * 2.3e-16)"
             floats = {"score", "similarity", "contribution"} & set(columns)
@@ -84,9 +85,9 @@ def outcomes(workspace, step, query, is_sum):
             ]
             order = f"order by hash(rowid, {seed}) offset 0"
             arguments[name] = given(f"(select {', '.join(shown)} from {table} {order})")
-        noisy = Relation(step.file, query, arguments, "noisy", frozenset())
+        noisy = Relation(step.name, query, arguments, "noisy", frozenset())
         if step.name == "votes":  # they are rounded for the next step's sum
-            noisy = plan.step("algorithm/scores", votes=noisy, highest=99)
+            noisy = plan.step("parts/kernel/scores", votes=noisy, highest=99)
         is_whole = is_sum or step.name == "fillers"  # whose negative scores are places
         rows = [
             repr(
@@ -107,6 +108,8 @@ def test_a_rounding_is_enough_and_is_needed(plans, monkeypatch, file, at, macro)
     bare = text[: call.start()] + BARE[macro] + text[call.end() :]
     read = sqlfiles.read
     monkeypatch.setattr(sqlfiles, "read", lambda name: bare if name == file else read(name))
-    mutant = sqlfiles.query.__wrapped__(file, "bm25" if is_sum else "cosine")
+    mutant = sqlfiles.query.__wrapped__(
+        file, ItemCF(similarity="bm25" if is_sum else "cosine").measure
+    )
     assert all(len(outcomes(workspace, step, step.query, is_sum)) == 1 for step in found[file])
     assert any(len(outcomes(workspace, step, mutant, is_sum)) > 1 for step in found[file])

@@ -162,7 +162,7 @@ def test_a_killed_load_leaves_the_old_or_the_new_ratings(example, large):
 def test_a_signal_ends_the_command_and_cleans_up(example, large, number):
     example.load(large)
     with start("fit", "usercf", "--batch-size", "20000", "--show-sql") as process:
-        next(line for line in process.stderr if "algorithm/neighbours" in line)
+        next(line for line in process.stderr if "parts/kernel/neighbours" in line)
         process.send_signal(number)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 128 + number

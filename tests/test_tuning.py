@@ -12,8 +12,7 @@ from support import Recorder, cli, clustered, frame, write_pairs
 
 import cfsql
 from cfsql import DataError
-from cfsql.engine.plan import count
-from cfsql.models.settings import Model
+from cfsql.ranking.model import Model
 from cfsql.tasks.tune import space, validation
 from cfsql.tasks.tune.trials import METRICS, Trials
 
@@ -215,7 +214,7 @@ def test_random_validation_hides_pairs_of_users_outside_the_sample_too(db, monke
 
     def measured(self, backend, log):
         made, test = cut(replace(self, may_copy=False), backend, log)
-        found.extend(backend.value(count(one)) for one in (made.train.pairs, test))
+        found.extend(backend.value(one.count()) for one in (made.train.pairs, test))
         return made, test
 
     monkeypatch.setattr(validation.Validation, "cut", measured)
@@ -263,7 +262,7 @@ def test_readers_are_served_meanwhile_and_an_interrupt_keeps_the_stored_model():
 def test_every_kind_of_winner_survives_storage():
     options = {"k": 9, "gamma": 0.3, "mix": 0.25, "damping": 0.6, "user_side": "k=5,gamma=0"}
     model = Model.named("blend", options)
-    assert Model.from_json("blend", model.as_json()) == model
+    assert Model.from_saved("blend", model.saved()) == model
     assert (
         model.as_flags()
         == "blend --k 9 --gamma 0.3 --damping 0.6 --mix 0.25 --user-side k=5,gamma=0.0"

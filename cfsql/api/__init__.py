@@ -13,7 +13,8 @@ from cfsql.engine.reporter import Reporter
 from cfsql.engine.resources import Resources
 from cfsql.errors import UsageError, check_choice
 from cfsql.output.files import OutputFile
-from cfsql.workspace.local import Result, Sink, Workspace
+from cfsql.workspace.base import Result, Sink
+from cfsql.workspace.local import LocalWorkspace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +54,7 @@ def connect(
         return Database(open_workspace(*where, master), _as_frame)
     if master is not None:
         raise UsageError("--master is for Spark. Add --engine spark, or leave it out.")
-    return Database(Workspace(*where), _as_frame)
+    return Database(LocalWorkspace(*where), _as_frame)
 
 
 def _as_frame(answer: Answer) -> "pd.DataFrame":

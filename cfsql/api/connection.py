@@ -1,15 +1,16 @@
 """What every method of the API shares."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, Self
 
 from cfsql.engine.plan import Relation
-from cfsql.models.settings import Model
 from cfsql.output.files import OutputFile
+from cfsql.ranking.model import Model
 from cfsql.tasks import checks
-from cfsql.workspace.local import Result, Sink, Workspace
+from cfsql.tasks.models import find_model
+from cfsql.workspace.base import Result, Sink, Workspace
 
 if TYPE_CHECKING:
     pass
@@ -48,9 +49,8 @@ class Connection(Generic[Result]):
     def _deliver(self, answer: Relation) -> Result:
         return self._workspace.deliver(self._sink, answer)
 
-    def _chosen(
-        self, models: Sequence[Model], options: Mapping[str, Any], *used: str
-    ) -> list[Model]:
-        """The models with `tuned` looked up."""
-        checks.note_idle_options(self._workspace.reporter, models, options, used)
-        return [self._workspace.tuned() if one.name == "tuned" else one for one in models]
+    def _model(self, name: str, options: Mapping[str, Any]) -> Model:
+        """Outside `_command`."""
+        model = find_model(self._workspace, name, options)
+        checks.note_idle_options(self._workspace.reporter, [model], options)
+        return model

@@ -9,11 +9,11 @@ from cfsql.ingest.loading import Load
 from cfsql.ingest.options import Reading, replacing
 from cfsql.ingest.queries import Selection
 from cfsql.ingest.sources import Source
-from cfsql.models.settings import Model
 from cfsql.options import check_names
+from cfsql.ranking.model import Model
 from cfsql.tasks import info
 from cfsql.tasks.query import answered
-from cfsql.workspace.local import Result
+from cfsql.workspace.base import Result
 
 
 class DataMethods(Connection[Result]):

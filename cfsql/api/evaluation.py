@@ -1,15 +1,17 @@
 """Scoring models on held-out events."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cfsql.options import check_names
 from cfsql.tasks.evaluate import evaluate
 from cfsql.tasks.evaluate.request import Request, python_call
+from cfsql.tasks.models import find_model
 from cfsql.tasks.split_files import write_split
 from cfsql.tasks.splits import Split
-from cfsql.workspace.local import Result
+from cfsql.workspace.base import Result
 
 if TYPE_CHECKING:
     pass
@@ -34,7 +36,7 @@ class EvaluationMethods(Connection[Result]):
         A `report` gives `command` as the way to make it again, or else this call.
         """
         options |= {"k": k, "n": n, "plot": plot, "save": save}
-        request = Request.of(models, options)
+        request = Request.of(models, options, partial(find_model, self._workspace))
         command = command or (python_call(models, options) if request.wanted.report else "")
         with self._command(*request.inputs) as workspace:
             return self._deliver(evaluate(workspace, request, command))

@@ -3,22 +3,25 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from cfsql.engine.plan import without
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.sources import Source
-from cfsql.models import ratings
-from cfsql.models.rules import Rules
-from cfsql.models.settings import MODEL_OPTIONS, Model
 from cfsql.options import check_names
+from cfsql.parts import PARTS
+from cfsql.parts.graph import Graph
+from cfsql.ranking import ratings
+from cfsql.ranking.model import MODEL_OPTIONS, Model
+from cfsql.ranking.rules import Rules
 from cfsql.store import results
 from cfsql.tasks import checks
-from cfsql.tasks.data import Ids
 from cfsql.tasks.fit import fit
+from cfsql.tasks.ids import Ids
+from cfsql.tasks.models import check_new_name
 from cfsql.tasks.predict import Question
-from cfsql.tasks.recommend import Server, Whom
-from cfsql.tasks.similar import Subjects
-from cfsql.workspace.local import Result
+from cfsql.tasks.recommend import Recommender, Whom
+from cfsql.tasks.recommend.lookup import Lookup
+from cfsql.tasks.similar import Subjects, compared_by
+from cfsql.workspace.base import Result, working_copy
 
 if TYPE_CHECKING:
     from cfsql.api.snapshot import Snapshot
@@ -29,12 +32,15 @@ _FOR_LISTS = (MODEL_OPTIONS, Rules.declared(), Reading.declared())
 
 
 class ListsMethods(Connection[Result]):
-    def fit(self, model: str, **options: Any) -> Result:
-        """Stores all that a model's answers read. Returns the tables written."""
+    def fit(self, model: str, *, as_: str | None = None, **options: Any) -> Result:
+        """Stores the model with all that it learns, perhaps `as_` a name. Returns the tables."""
+        as_ = options.pop("as", as_)
         check_names(options, MODEL_OPTIONS)
-        asked = _personal(model, options)
+        if as_ is not None:
+            check_new_name(as_)
+        chosen = self._personal(model, options)
         with self._command() as workspace:
-            return self._rows(fit(workspace, *self._chosen([asked], options)))
+            return self._rows(fit(workspace, chosen, as_))
 
     def recommend(
         self,
@@ -52,20 +58,20 @@ class ListsMethods(Connection[Result]):
         """The N best items for `user` (one id or several), `users`, someone's `items`, the people
         in a table of `histories`, or `all`."""
         check_names(options, *_FOR_LISTS)
-        asked, rules, reading = Model.named(model, options), Rules.of(options), Reading.of(options)
+        rules, reading = Rules.of(options), Reading.of(options)
         whom = Whom.of(user, users, items, histories, all)
+        chosen = self._model(model, options)
         with self._command(users, histories, *rules.files) as workspace:
-            [chosen] = self._chosen([asked], options)
             if save:
                 workspace.store.check_ours("recommendations")
-            answer, served = Server(workspace, chosen, reading).recommend(whom, rules, reasons)
+            answer, served = Recommender(workspace, chosen, reading).recommend(whom, rules, reasons)
             if save:
                 answer = answer.kept()
                 results.save(
                     workspace.store,
                     "recommendations",
                     answer=workspace.backend.table(answer),
-                    served=workspace.copy_of(served),
+                    served=working_copy(workspace, served),
                     model=model,
                     k=chosen.k,
                     n=rules.n,
@@ -94,12 +100,15 @@ class ListsMethods(Connection[Result]):
             question = Question(ratings.rater(model, options), user, item)
             with self._command() as workspace:
                 return self._deliver(question.terms(workspace))
-        asked, rules, reading = _personal(model, options), Rules.of(options), Reading.of(options)
+        rules, reading = Rules.of(options), Reading.of(options)
         if (user is None) == (items is None):
             raise UsageError("Say whose list to explain, with either --user ID or --items ID,ID.")
+        chosen = self._personal(model, options)
         with self._command(*rules.files) as workspace:
-            server = Server(workspace, self._chosen([asked], options)[0], reading)
-            return self._deliver(server.explain(Whom.of(user, items=items), rules, item, words))
+            recommender = Recommender(workspace, chosen, reading)
+            return self._deliver(
+                recommender.explain(Whom.of(user, items=items), rules, item, words)
+            )
 
     def predict(
         self,
@@ -127,34 +136,34 @@ class ListsMethods(Connection[Result]):
     ) -> Result:
         """The nearest neighbours of an item (by id or title), of several, of `all`, or a user."""
         check_names(options, *_FOR_LISTS)
-        subjects = Subjects.of(item, user, all, model)
-        asked = _personal(model or f"{subjects.side}cf", options)
+        chosen = self._personal(model, options) if model else None
+        subjects = Subjects.of(item, user, all, chosen)
+        chosen = chosen or self._model(subjects.usual_model, options)
+        part = compared_by(chosen, subjects.side)
         rules, reading = Rules.of(options), Reading.of(options)
         with self._command(*rules.files) as workspace:
-            checks.note_idle_in_similar(workspace.reporter, options, subjects.side)
-            server = Server(workspace, self._chosen([asked], options)[0], reading)
-            return self._deliver(subjects.answer(server, rules, within_k=bool(options.get("k"))))
+            checks.note_idle_in_similar(workspace.reporter, options, part)
+            recommender = Recommender(workspace, chosen, reading)
+            return self._deliver(
+                subjects.answer(recommender, rules, within_k=bool(options.get("k")))
+            )
 
     def search(self, text: str, *, n: int = Rules.n) -> Result:
         """The items whose title or id is most like `text`."""
         rules = Rules.of({"n": n})
         with self._command() as workspace:
-            # Only `content` numbers the items that no one has rated.
-            model = Model.named("content" if workspace.catalogue() else "itemcf", {})
-            matches = Server(workspace, model).ids.matches("item", str(text), rules.n)
-            return self._deliver(without(matches, "fit"))
+            graph = Graph.of(workspace.log(), workspace.catalogue())
+            matches = Lookup(workspace, graph).matches("item", str(text), rules.n)
+            return self._deliver(matches.without("fit"))
 
     def snapshot(self, model: str, **options: Any) -> "Snapshot":
         """The model in memory, for answers in milliseconds from any thread."""
         from cfsql.api.snapshot import Snapshot
 
         check_names(options, MODEL_OPTIONS)
-        asked = Model.named(model, options)
-        checks.note_idle_options(self._workspace.reporter, [asked], options)
-        return Snapshot(self._workspace, asked)
+        return Snapshot(self._workspace, self._model(model, options))
 
-
-def _personal(name: str, options: Mapping[str, Any]) -> Model:
-    if name in ("popular", "random"):
-        raise UsageError(f"{name} has no neighbours. Use another model, such as itemcf.")
-    return Model.named(name, options)
+    def _personal(self, name: str, options: Mapping[str, Any]) -> Model:
+        if name in (part.as_model() for part in PARTS.values() if not part.is_explained):
+            raise UsageError(f"{name} has no neighbours. Use another model, such as itemcf.")
+        return self._model(name, options)

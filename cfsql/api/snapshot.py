@@ -1,21 +1,60 @@
 """A model in memory. It answers from the same steps as `recommend` and `similar`, in one query."""
 
 import threading
+import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
+import duckdb
+
+from cfsql.engine.failures import explained
 from cfsql.engine.plan import Relation
 from cfsql.errors import DatabaseError, UsageError
-from cfsql.models.rules import Rules
-from cfsql.models.settings import Model
 from cfsql.options import check_names
-from cfsql.tasks.recommend import Server, Whom
+from cfsql.parts.kernel import Finder
+from cfsql.ranking.model import Model
+from cfsql.ranking.rules import Rules
+from cfsql.tasks.fit import learned_tables
+from cfsql.tasks.models import stored_model
+from cfsql.tasks.recommend import Recommender, Whom
 from cfsql.tasks.similar import Subjects
-from cfsql.workspace.local import Workspace
-from cfsql.workspace.memory import Held
+from cfsql.workspace.base import Workspace
+from cfsql.workspace.memory import InMemory
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class _Version:
+    """The model as it was at one time. Its memory goes when the last call that uses it ends."""
+
+    def __init__(self, workspace: Workspace, model: Model) -> None:
+        self.stamp = workspace.store.file.stamp()
+        source = Recommender(workspace, model, shared_finder=Finder(workspace.backend))
+        source.check_data(Rules())
+        tables = learned_tables(source, for_any_request=True)
+        self.data = InMemory(workspace, tables.values(), source.ids.labels())
+        self._recommender = Recommender(self.data, model)
+        # Plans and tracebacks may refer to the data in cycles, but never to this object.
+        weakref.finalize(self, self.data.close).atexit = False
+
+    def answer(
+        self, plan: Callable[[Recommender], Relation], is_one: bool = True
+    ) -> "pd.DataFrame":
+        """Ids are checked only if the answer suggests that one was wrong."""
+        recommender = self._recommender.anew()
+        try:
+            try:
+                frame = self.data.frame(plan(recommender))
+            except duckdb.Error:
+                recommender.check()
+                raise
+            if frame.empty or not is_one:
+                recommender.check()
+        except duckdb.Error as error:
+            raise explained(error) from error
+        return frame
 
 
 class Snapshot:
@@ -24,7 +63,7 @@ class Snapshot:
     def __init__(self, workspace: Workspace, model: Model) -> None:
         self._origin, self._asked = workspace, model
         self._refreshing = threading.Lock()
-        self._held: Held | None = self._taken()
+        self._version: _Version | None = self._taken()
 
     def __enter__(self) -> Self:
         return self
@@ -34,7 +73,7 @@ class Snapshot:
 
     def close(self) -> None:
         """Frees the memory, once the calls under way have ended."""
-        self._held = None
+        self._version = None
 
     def recommend(
         self, user: object = None, *, items: object = None, reasons: bool = False, **rules: Any
@@ -43,10 +82,10 @@ class Snapshot:
         check_names(rules, Rules.declared())
         whom, checked = Whom.of(user, items=items), Rules.of(rules)
 
-        def plan(server: Server) -> Relation:
-            ranking = server.ranking(server.audience(whom, checked), checked)
+        def plan(recommender: Recommender) -> Relation:
+            ranking = recommender.ranking(recommender.recipients(whom, checked), checked)
             lists = ranking.reasons(best_only=True) if reasons else ranking.lists()
-            return server.answers.recommendations(ranking, lists, reasons)
+            return recommender.answers.recommendations(ranking, lists, reasons)
 
         return self._current().answer(plan, is_one=len(whom.users or ()) <= 1)  # type: ignore[arg-type]
 
@@ -54,13 +93,15 @@ class Snapshot:
         """As `Database.similar`."""
         check_names(rules, Rules.declared())
         subjects, checked = Subjects.of(item, user, False, None), Rules.of(rules)
-        held = self._current()
+        version = self._current()
         with suppress(DatabaseError):
-            frame = held.answer(lambda server: subjects.answer(server, checked, False, by_id=True))
+            frame = version.answer(
+                lambda recommender: subjects.answer(recommender, checked, False, by_id=True)
+            )
             if len(frame) and "item_id" not in frame and "user_id" not in frame:
                 return frame
         # It may be a title, or one of several ids may be unknown.
-        return held.answer(lambda server: subjects.answer(server, checked, False))
+        return version.answer(lambda recommender: subjects.answer(recommender, checked, False))
 
     @property
     def is_stale(self) -> bool:
@@ -74,15 +115,16 @@ class Snapshot:
         """
         with self._refreshing:
             if is_stale := self.is_stale:
-                self._held = self._taken()
+                self._version = self._taken()
         return is_stale
 
-    def _current(self) -> Held:
-        if (held := self._held) is None:
+    def _current(self) -> _Version:
+        if (version := self._version) is None:
             raise UsageError("This snapshot is closed. Call db.snapshot() again.")
-        return held
+        return version
 
-    def _taken(self) -> Held:
+    def _taken(self) -> _Version:
+        asked = self._asked
         with self._origin.twin() as workspace, workspace.command():
-            model = workspace.tuned() if self._asked.name == "tuned" else self._asked
-            return Held(workspace, model)
+            model = stored_model(workspace, asked.name) if asked.is_stored else asked
+            return _Version(workspace, model)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from cfsql.options import check_names
 from cfsql.tasks.tune import Tuning, tune
-from cfsql.workspace.local import Result
+from cfsql.workspace.base import Result
 
 if TYPE_CHECKING:
     pass

@@ -14,15 +14,14 @@ from cfsql.cli.options import (
     Direct,
     Function,
     Group,
-    Loading,
     Session,
     pick,
     shared,
 )
 from cfsql.engine.resources import Machine
-from cfsql.ingest.options import Reading
-from cfsql.models.rules import Rules
-from cfsql.models.settings import MODEL_OPTIONS, MODELS
+from cfsql.ingest.options import Loading, Reading
+from cfsql.ranking.model import MODEL_OPTIONS, MODELS
+from cfsql.ranking.rules import Rules
 from cfsql.tasks.splits import Files, Split
 
 app = typer.Typer(
@@ -52,18 +51,28 @@ def _examples(*calls: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  cfsql {call}" for call in calls)
 
 
-def command(name: str, examples: list[str], *groups: Group) -> Callable[[Function], Function]:
+def command(
+    name: str, examples: list[str], *groups: Group, help: str | None = None
+) -> Callable[[Function], Function]:
     with_groups = shared(*groups, Session.declared(), Machine.declared())
-    register = app.command(name, cls=Command, epilog=_examples(*examples))
+    register = app.command(name, cls=Command, help=help, epilog=_examples(*examples))
     return lambda function: register(with_groups(function))
 
 
-A_MODEL = Argument(metavar="MODEL", help=f"{', '.join(MODELS)}.", autocompletion=model_names)
+A_MODEL = Argument(
+    metavar="MODEL",
+    help=f"One of {', '.join(MODELS)}, or a name from fit --as.",
+    autocompletion=model_names,
+)
 ModelName = Annotated[str, A_MODEL]
-Users = Annotated[list[str] | None, Option("--user", metavar="ID", help="A user; repeatable.")]
+Users = Annotated[
+    list[str] | None, Option("--user", metavar="ID", help="A user's id. Repeat it for several.")
+]
 Items = Annotated[
     list[str] | None,
-    Option("--items", metavar="ID,ID", help="The items of someone new, the oldest first."),
+    Option(
+        "--items", metavar="ID,ID", help="The items that a visitor has looked at, the oldest first."
+    ),
 ]
 Save = Annotated[bool, Option("--save", help="Keep the result in the database.")]
 

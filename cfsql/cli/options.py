@@ -1,7 +1,9 @@
 """Turns declared options into typer's, and groups them in --help."""
 
 import inspect
+import re
 import shlex
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -30,39 +32,40 @@ _HEADINGS = (
     "Reading files",
     "The machine",
 )
+_ALWAYS_SHOWN = ("Arguments", "Everyday", "What is held out", "What a list may hold")
+_LONG_HELP = 30  # options, beyond which --help only names the rarer ones
 
 
 @dataclass(frozen=True)
 class Session(Options):
     heading = "Everyday"
 
-    db: Path = option(Path("cfsql.duckdb"), "FILE", "The database.")
-    format: str = option("table", "NAME", "How to print.", choices=("table", "csv", "json"))
-    output: Path | None = option(None, "FILE", "Write .csv, .json, .jsonl, .parquet or .xlsx.")
+    db: Path = option(Path("cfsql.duckdb"), "FILE", "The database file.")
+    format: str = option(
+        "table", "NAME", "How to print the result.", choices=("table", "csv", "json")
+    )
+    output: Path | None = option(
+        None, "FILE", "Write the result to a .csv, .json, .jsonl, .parquet or .xlsx file."
+    )
     show_sql: bool = option(False, None, "Print each SQL file that runs.", heading="The machine")
-
-
-@dataclass(frozen=True)
-class Loading(Options):
-    heading = "Everyday"
-
-    titles: Path | None = option(None, "FILE", "Item ids and their titles.")
-    catalogue: Path | None = option(None, "FILE", "Item ids, and columns that describe them.")
-    min_rating: float | None = option(None, "X", "Leave lower ratings out altogether.")
 
 
 @dataclass(frozen=True)
 class Direct(Options):
     heading = "Without a database"
 
-    data: Path | None = option(None, "FILE", "Work on this file of ratings.", repeatable=True)
+    data: str | None = option(
+        None, "FILE", "Work on this file of ratings, and keep no database.", repeatable=True
+    )
 
 
 @dataclass(frozen=True)
 class Cluster(Options):
     heading = "The machine"
 
-    engine: str = option("duckdb", "NAME", "Spark takes --data.", choices=("duckdb", "spark"))
+    engine: str = option(
+        "duckdb", "NAME", "What runs the SQL; Spark needs --data.", choices=("duckdb", "spark")
+    )
     master: str | None = option(None, "URL", "Spark's master, or a Spark Connect URL.")
 
 
@@ -125,6 +128,7 @@ def as_typed(words: list[str], options: Mapping[str, Any]) -> str:
 
 class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["help_all"] = "--help-all" in args
         if not ctx.resilient_parsing:
             _, _, given = self.make_parser(ctx).parse_args(list(args))
             for parameter, times in Counter(given).items():
@@ -132,14 +136,27 @@ class Command(TyperCommand):
                     TerminalReporter().note(f"{parameter.opts[0]} is given twice; the last counts.")
         return super().parse_args(ctx, args)
 
+    def get_help_option_names(self, ctx: Any) -> list[str]:
+        return [*super().get_help_option_names(ctx), "--help-all"]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[Any]] = {heading: [] for heading in ("Arguments", *_HEADINGS)}
         for parameter in self.get_params(ctx):
             if record := parameter.get_help_record(ctx):
                 heading = getattr(parameter, "rich_help_panel", None) or _HEADINGS[0]
                 is_argument = parameter.param_type_name == "argument"
-                sections["Arguments" if is_argument else heading].append(record)
+                sections.setdefault("Arguments" if is_argument else heading, []).append(record)
+        is_brief = not ctx.meta.get("help_all") and sum(map(len, sections.values())) > _LONG_HELP
+        named = []
         for heading, records in sections.items():
-            if records:
+            if records and is_brief and heading not in _ALWAYS_SHOWN:
+                named.append((heading, re.findall(r"--[\w-]+", " ".join(r[0] for r in records))))
+            elif records:
                 with formatter.section(heading):
                     formatter.write_dl(records)
+        if named:
+            with formatter.section(f"More options, which `cfsql {self.name} --help-all` explains"):
+                for heading, flags in named:
+                    text = f"{heading}: {' '.join(flags)}"
+                    first, *more = textwrap.wrap(text, formatter.width - 6, break_on_hyphens=False)
+                    formatter.write("\n      ".join([f"  {first}", *more]) + "\n")

@@ -39,15 +39,18 @@ class Backend(ABC):
     def _drop(self, table: str) -> None: ...
 
     def has(self, relation: Relation) -> bool:
-        return relation.recipe in self._tables or self._stored(relation) is not None
+        return relation.recipe in self._tables or self.is_stored(relation)
+
+    def is_stored(self, relation: Relation) -> bool:
+        return self._stored(relation) is not None
 
     def table(self, relation: Relation) -> str:
         """The name of a table that holds the relation."""
         if relation.recipe not in self._tables:
             if stored := self._stored(relation):
                 return stored
-            if relation.batches:
-                relation.batches.announce()
+            if relation.job:
+                relation.job.announce()
             name = f"{relation.name}_{next(self._serials)}"
             self._tables[relation.recipe] = self._create(name, relation)
         return self._tables[relation.recipe]

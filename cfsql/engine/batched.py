@@ -9,7 +9,7 @@ from cfsql.engine.base import Backend, Row
 from cfsql.engine.compose import Composer, Statement
 from cfsql.engine.connection import optimizers_off
 from cfsql.engine.duckdb import DuckDBEngine
-from cfsql.engine.plan import Batches, Relation, step
+from cfsql.engine.plan import Job, Relation, step, union
 
 
 class BatchedBackend(Backend):
@@ -38,8 +38,8 @@ class BatchedBackend(Backend):
 
     def _create(self, name: str, relation: Relation) -> str:
         table = f"cf.{name}"
-        if relation.batches:
-            self._create_in_batches(table, relation, relation.batches)
+        if relation.job:
+            self._create_in_batches(table, relation, relation.job)
         else:
             self._replace(table, self.computing(relation), {})
         return table
@@ -51,11 +51,11 @@ class BatchedBackend(Backend):
         with self.timed(statement):
             self.engine.execute(text, statement.parameters | batch)
 
-    def _create_in_batches(self, table: str, relation: Relation, how: Batches) -> None:
+    def _create_in_batches(self, table: str, relation: Relation, job: Job) -> None:
         resources, statement = self.engine.resources, self.computing(relation, in_batches=True)
         size = resources.rows_a_batch(self._entries(statement))
-        cuts = step("runtime/batches", costs=how.costs, size=size, candidates=how.candidates)
-        batches = self.rows(cuts)
+        costs = union(_costs_within(relation))
+        batches = self.rows(step("engine/batches", costs=costs, size=size, candidates=job.width))
         empty = statement.parameters | {"first": 1, "last": 0}
         self.engine.execute(f"create table {table} as {statement.text} limit 0", empty)
         # Neighbours that spill would be read from disk by every batch. So a round of batches first
@@ -68,7 +68,7 @@ class BatchedBackend(Backend):
         names = {recipe: name for recipe, (name, _) in stages.items()}
         statement = Composer(self.table, self.value, True, staged=names).statement(relation)
         a_round = max(resources.entries_in_memory // size, resources.threads) if stages else 2**60
-        with self.reporter.progress(how.label, len(batches)) as advance:
+        with self.reporter.progress(job.label, len(batches)) as advance:
             for start in range(0, len(batches), a_round):
                 some = batches[start : start + a_round]
                 whole = {"first": some[0]["first"], "last": some[-1]["last"]}
@@ -82,7 +82,7 @@ class BatchedBackend(Backend):
         """How many values a batch scans: rows, or the entries of packed lists."""
         total = 0
         for table, relation in statement.scanned.items():
-            size = "sum(size)" if relation.name.startswith("packed") else "count(*)"
+            size = "sum(size)" if relation.is_packed else "count(*)"
             total += self.engine.value(f"select {size} from {table}") or 0
         return total
 
@@ -131,3 +131,16 @@ class BatchedBackend(Backend):
                 pool.shutdown()
                 for worker in workers:
                     worker.connection.close()
+
+
+def _costs_within(job: Relation) -> list[Relation]:
+    """Those of the steps that are part of its query."""
+    costs: dict[str, Relation] = {}
+    visited, waiting = set[Relation](), [job]
+    while waiting:
+        if (relation := waiting.pop()) not in visited:
+            visited.add(relation)
+            if relation.cost:
+                costs[relation.cost.recipe] = relation.cost
+            waiting += (one for one in relation.inputs() if one.kind != "kept")
+    return list(costs.values())

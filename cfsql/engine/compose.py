@@ -32,7 +32,7 @@ class Composer:
 
     def statement(self, relation: Relation) -> Statement:
         """The query that computes `relation`, whether or not a table holds it."""
-        if relation.kind in ("given", "hint"):
+        if relation.kind in ("given", "cut", "hint"):
             body = f"select * from {self._name(relation, False)}"
         else:
             body = self._body(relation, False)
@@ -50,7 +50,7 @@ class Composer:
             return self.staged.get(relation.recipe) or self._name(
                 relation.arguments["entries"], is_cut
             )
-        if relation.kind == "hint" and not self.in_batches:
+        if relation.kind in ("cut", "hint") and not self.in_batches:
             return self._name(relation.arguments["entries"], is_cut)
         if relation.kind == "given":
             return relation.query.text
@@ -60,7 +60,7 @@ class Composer:
             return table
         key = (relation.recipe, relation.kind in ("once", "kept"))
         if key not in self._ctes:
-            body = self._body(relation, is_cut or relation.name == "batch")
+            body = self._body(relation, is_cut or relation.kind == "cut")
             name = f"{relation.name}_{len(self._ctes)}"
             how = "materialized" if key[1] else "not materialized"
             self._ctes[key] = name, f"{name} as {how} (\n{body}\n)"
@@ -75,6 +75,8 @@ class Composer:
             if parameter is None:
                 found = names.get(table)
                 return f"{keyword} {found}{alias or f' as {table}'}" if found else match[0]
+            if relation.kind == "cut":  # each batch sets its bounds
+                return match[0]
             argument = arguments[parameter]
             if isinstance(argument, Text):
                 return argument.sql
@@ -83,8 +85,8 @@ class Composer:
 
         # One pass, so that nothing which is put in is read again.
         body = _NAMED.sub(replaced, relation.query.text)
-        if "/" in relation.file:
-            self._statement.steps.append((relation.file, bound))
+        if relation.query.file:
+            self._statement.steps.append((relation.query.file, bound))
         return body
 
     def _bound(self, name: str, value: object) -> str:

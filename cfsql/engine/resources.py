@@ -19,10 +19,16 @@ _SMALL_BATCH = 600_000
 class Machine(Options):
     heading = "The machine"
 
-    threads: int | None = option(None, "N", "All cores by default.", between=(1, 1024))
-    memory_limit: str | None = option(None, "SIZE", "Such as 600MB; beyond it work spills to disk.")
-    batch_size: int | None = option(None, "ROWS", "Rows that one batch makes.", between=(1, 10**12))
-    temp_dir: Path | None = option(None, "FOLDER", "Where work spills.")
+    threads: int | None = option(
+        None, "N", "How many threads to use; all cores by default.", between=(1, 1024)
+    )
+    memory_limit: str | None = option(
+        None, "SIZE", "The most memory to use, such as 600MB. Beyond it, work spills to disk."
+    )
+    batch_size: int | None = option(
+        None, "ROWS", "How many rows one batch of work may make.", between=(1, 10**12)
+    )
+    temp_dir: Path | None = option(None, "FOLDER", "The folder that work spills to.")
     wait: float = option(
         5.0, "SECONDS", "How long to wait for a locked database.", between=(0, 10**9)
     )

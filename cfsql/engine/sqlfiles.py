@@ -12,9 +12,9 @@ _INSIDE, _BESIDE = _PACKAGE / "sql", _PACKAGE.parent / "sql"
 SQL_FOLDER = _BESIDE if (_BESIDE / "itemcf.sql").exists() else _INSIDE
 
 PARAMETER = re.compile(r"\$([a-z_]+)")
-TABLE = re.compile(r"\b(from|join)\s+([a-z_]+)\b(?![.(])(\s+as\b)?")
+TABLE = re.compile(r"\b(from|join)\s+(\w+)\b(?![.(])(\s+as\b)?")
 _COMMENT = re.compile(r"\s*--.*")
-_CTE = re.compile(r"\b([a-z_]+) as (?:materialized )?\(")
+_INPUT = re.compile(r"^-- Input:(.*(?:\n-- {2,}.*)*)", re.MULTILINE)
 _MACRO = re.compile(r"create macro (\w+)\((.*?)\) as\s+(.*?);", re.DOTALL)
 
 Macros = dict[str, tuple[list[str], str]]
@@ -25,13 +25,10 @@ class Query:
     """One select, without comments and with its macros written out."""
 
     text: str
-    inputs: tuple[str, ...]
-    parameters: tuple[str, ...]
-
-    @classmethod
-    def of(cls, text: str) -> "Query":
-        tables = {name for _, name, _ in TABLE.findall(text)} - set(_CTE.findall(text))
-        return cls(text, tuple(sorted(tables)), _parameter_names(text))
+    inputs: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
+    file: str | None = None
+    is_ordered: bool = False  # whether the order of its rows is part of its result
 
 
 @cache
@@ -39,18 +36,26 @@ def read(name: str) -> str:
     return (SQL_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
 
 
-def measures() -> tuple[str, ...]:
-    """The similarities: one for each file of sql/measures."""
-    return tuple(sorted(path.stem for path in (SQL_FOLDER / "measures").glob("*.sql")))
+def names_in(folder: str) -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in (SQL_FOLDER / folder).glob("*.sql")))
 
 
 @cache
-def query(name: str, measure: str = "cosine", has_weights: bool = True) -> Query:
-    """A step's file. A measure defines whichever of cosine's formulas it does not share."""
-    macros = _macros("runtime/macros") | _macros("measures/cosine") | _macros(f"measures/{measure}")
-    if not has_weights:
-        macros["each_weight"] = (["weights"], "1")
-    return Query.of(_expanded(_COMMENT.sub("", read(name)).strip().removesuffix(";"), macros))
+def query(name: str, macro_files: tuple[str, ...] = ()) -> Query:
+    """A step's file. A later file of macros replaces those of an earlier one."""
+    macros: Macros = {}
+    for file in ("engine/macros", *macro_files):
+        macros |= _macros(file)
+    source = read(name)
+    text = _expanded(_COMMENT.sub("", source).strip().removesuffix(";"), macros)
+    return Query(text, _inputs(source), _parameter_names(text), name, "\n-- Order:" in source)
+
+
+def _inputs(source: str) -> tuple[str, ...]:
+    """From a header such as `-- Input:  events (numbered), users; $k`: the names before the `;`."""
+    header = _INPUT.search(source)
+    tables = re.sub(r"\n--|\([^)]*\)", "", header[1] if header else "").partition(";")[0]
+    return () if "$" in tables else tuple(re.findall(r"\w+", tables))
 
 
 @cache

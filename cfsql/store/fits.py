@@ -1,13 +1,13 @@
-"""What `fit` has stored, and whether it still holds for the data as it is now."""
+"""Fitted models: each is its settings and its own tables, stored and replaced whole."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
-from cfsql.engine.base import Row
-from cfsql.engine.plan import Relation, column, given
+from cfsql.engine.plan import Relation, column
 from cfsql.errors import DatabaseError
-from cfsql.models.settings import Model, Part
+from cfsql.store.fingerprints import Fingerprints
 from cfsql.store.tables import Store
 
 _MACROS = {
@@ -15,149 +15,176 @@ _MACROS = {
     "recommend_for": "The n best items for someone with a list of items, as of the last fit itemcf",
     "similar_items": "The n items most like an item, as of the last fit itemcf",
 }
-_LIVE_TABLES = (
-    "select list(table_name) from duckdb_tables() "
+_PRESENT = (
+    "select list(concat('cfsql_fit.', table_name)) from duckdb_tables() "
     "where database_name = 'store' and schema_name = 'cfsql_fit'"
 )
+EXPORTS = ("item_neighbours", "user_neighbours")
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A table that `fit` has computed."""
+
+    relation: Relation
+    working_table: str
 
 
 @dataclass(frozen=True)
 class Export:
-    """The rows for item_neighbours or user_neighbours."""
+    """One part's neighbours by id, for the user's own queries."""
 
-    part: Part
-    table: str
+    name: str  # one of EXPORTS
+    rows: Learned
     size: int
-    origins: frozenset[str]
-
-    def row(self) -> Row:
-        return {"table": f"{self.part.name}_neighbours", "k": self.part.k, "rows": self.size}
+    k: int
+    weighting: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Fit:
-    model: Model
-    tables: Mapping[Relation, str]  # and where each is now
+    name: str
+    settings: Mapping[str, Any]
+    tables: Mapping[str, Learned]  # by `stored_name`
     exports: Sequence[Export]
     macros: Mapping[str, str]  # a signature, and its query
 
 
-def stored_name(relation: Relation) -> str:
-    return f"cfsql_fit.{relation.name}_{relation.recipe}"
+@dataclass(frozen=True)
+class Fitted:
+    """What is known of a stored fit. Format 2 kept neither its settings nor its time."""
+
+    settings: Mapping[str, Any] | None
+    fitted_at: datetime | None
+    is_current: bool
+
+
+def stored_name(fit: str, table: str) -> str:
+    return f"cfsql_fit.{fit}__{table}"
+
+
+def quoted(stored: str) -> str:
+    schema, _, table = stored.partition(".")
+    return f"{schema}.{column(table).sql}"
 
 
 class Fits:
-    """For one command. A table is stored under its recipe, with a fingerprint of each origin."""
+    """For one command. Under `fitted`, the file has an entry for each fit, with:
+
+    model, fitted_at: its settings, and when it was stored
+    tables: the name of each of its tables, with the fingerprints of the data that it came from
+    recipes: the table that holds each recipe. A release whose SQL differs finds none of them
+    macros: the names of those that read its tables
+    """
 
     def __init__(self, store: Store) -> None:
         self.store, self.engine = store, store.engine
-        self._fingerprints: dict[str, str | None] = {}
-        self._tables: dict[str, dict[str, str]] | None = None
+        self._data = Fingerprints(store)
+        self._entries: dict[str, Any] | None = None
+        self._lost: set[str] = set()  # tables that were dropped by hand
 
-    def _stored(self) -> dict[str, dict[str, str]]:
-        """Each table's name, with the fingerprints that it was made from."""
-        if self._tables is None:
-            fitted, seal = self.store.get("fitted") or {}, self.store.get("seal")
-            tables = {name: made for fit in fitted.values() for name, made in fit["tables"].items()}
-            if seal and self.store.file.is_sealed(seal["value"]):
-                self._fingerprints |= seal["fingerprints"]
-            elif tables:
-                live = {f"cfsql_fit.{name}" for name in self.engine.value(_LIVE_TABLES) or ()}
-                tables = {name: made for name, made in tables.items() if name in live}
-            self._tables = tables
-        return self._tables
+    def _fitted(self) -> dict[str, Any]:
+        if self._entries is None:
+            self._entries = self.store.get("fitted") or {}
+            if not self._data.trust_seal() and self._entries:
+                self._lost = _tables_of(self._entries) - set(self.engine.value(_PRESENT) or ())
+        return self._entries
 
     def table(self, relation: Relation) -> str | None:
-        made = self._stored().get(name := stored_name(relation))
-        return f"store.{name}" if made is not None and self._holds(made) else None
+        """A stored table with the rows that this relation would give now."""
+        for entry in self._fitted().values():
+            name = entry.get("recipes", {}).get(relation.recipe)
+            if name and self._is_current(entry, name):
+                return f"store.{quoted(name)}"
+        return None
 
-    def _holds(self, made: Mapping[str, str]) -> bool:
-        return all(self._fingerprint(origin) == value for origin, value in made.items())
+    def _is_current(self, entry: Mapping[str, Any], table: str) -> bool:
+        return table not in self._lost and self._data.match(entry["tables"][table])
 
-    def _fingerprints_of(self, origins: Iterable[str]) -> dict[str, Any]:
-        return {origin: self._fingerprint(origin) for origin in sorted(origins)}
+    def settings(self) -> dict[str, Any]:
+        """Of each fit that has them, by its name. This reads no data."""
+        entries = self.store.get("fitted") or {}
+        return {name: entry["model"] for name, entry in entries.items() if "model" in entry}
 
-    def _fingerprint(self, origin: str) -> str | None:
-        """Changes whenever the rows do, in any order. A DuckDB release with another hash() makes
-        what is stored look stale, which costs time and never a wrong answer."""
-        if origin not in self._fingerprints:
-            table, columns = self._origin(origin)
-            query = f"select concat(count(*), ':', sum(hash(hash({columns})))) from {table}"
-            self._fingerprints[origin] = table and self.engine.value(query)
-        return self._fingerprints[origin]
+    def models(self) -> dict[str, Fitted]:
+        return {
+            name: Fitted(
+                entry.get("model"),
+                entry.get("fitted_at") and datetime.fromisoformat(entry["fitted_at"]),
+                all(self._is_current(entry, table) for table in entry["tables"]),
+            )
+            for name, entry in self._fitted().items()
+        }
 
-    def _origin(self, origin: str) -> tuple[str | None, str]:
-        if origin == "pairs":
-            return "store.ratings", "user_id, item_id"
-        if origin == "events":
-            return self.store.events(), "*columns(*)"
-        name = origin.removeprefix("catalogue.")
-        table = self.store.catalogue() if name in self.store.columns("catalogue") else None
-        return table, f"concat(item_id, '>', {column(name).sql})"
-
-    def neighbours(self, side: str) -> Part | None:
-        """The settings of item_neighbours or user_neighbours, if they are up to date."""
-        table, _ = f"{side}_neighbours", self._stored()
+    def export(self, table: str) -> dict[str, Any] | None:
+        """The options of item_neighbours or user_neighbours, if the table is up to date."""
+        self._fitted()
         entry = self.store.get(table)
         if not entry or len(self.store.columns(table)) < 4:
             return None
-        made = entry.get("origins") or {"pairs": entry["ratings"]}  # format 1 has only the latter
-        if not self._holds(made) or entry["rows"] != self.store.count(table):
+        if not self._data.match(_origins(entry)) or entry["rows"] != self.store.count(table):
             return None
-        return Part.named(side, Part.checked({"k": entry["k"], **entry["weighting"]}))
+        return {"k": entry["k"], **entry["weighting"]}
 
-    def exported(self, part: Part) -> Relation | None:
-        if part.name == "content" or self.neighbours(part.name) != _for_neighbours(part):
+    def earlier_export(self, table: str) -> dict[str, Any] | None:
+        """The same, for a fit of format 1 or 2, of which no other table can be read.
+
+        Beside a catalogue, such a fit may have broken ties by another order of ids.
+        """
+        earlier = [entry for entry in self._fitted().values() if "recipes" not in entry]
+        origins = {name for one in earlier for made in one["tables"].values() for name in made}
+        if "fit" in (self.store.get(table) or ()) or "catalogue.item_id" in origins:
             return None
-        return given(f"store.{part.name}_neighbours")
-
-    def models(self) -> dict[str, bool]:
-        """The fitted models, and whether each is up to date."""
-        stored = self._stored()
-        return {
-            name: all(one in stored and self._holds(stored[one]) for one in fit["tables"])
-            for name, fit in (self.store.get("fitted") or {}).items()
-        }
+        return self.export(table)
 
     def save(self, fit: Fit) -> int:
         """Takes the write lock. Returns how many rows the model's own tables have."""
-        made = {stored_name(one): self._fingerprints_of(one.origins) for one in fit.tables}
-        exported = [self._fingerprints_of(export.origins) for export in fit.exports]
+        made = {name: self._data.of(one.relation.origins) for name, one in fit.tables.items()}
         stamp = self.store.file.stamp()
         with self.store.file.writing(), self.store.writing():
             if self.store.file.stamp() != stamp:
-                self._forget()
-                if not all(map(self._holds, [*made.values(), *exported])):
+                self._data = Fingerprints(self.store)
+                if not all(map(self._data.match, made.values())):
                     raise DatabaseError(
                         "The data changed while fit was running, so nothing was stored. "
                         "Run it again."
                     )
-            self.engine.connection.execute("create schema if not exists store.cfsql_fit")
-            for relation, table in fit.tables.items():
-                if table != (name := f"store.{stored_name(relation)}"):
-                    self.engine.connection.execute(
-                        f"create or replace table {name} as from {table}"
-                    )
-            for export, origins in zip(fit.exports, exported, strict=True):
-                self._export(export, origins)
-            fitted = self.store.get("fitted") or {}
-            macros = self._create_macros(fit.macros, fitted.get(fit.model.name, {}))
-            self._keep_only(fitted | {fit.model.name: {"tables": made, "macros": macros}})
+            entries = self.store.get("fitted") or {}
+            before = entries.pop(fit.name, {})
+            self._replace_tables(fit, keeping=_tables_of(entries))
+            for export in fit.exports:
+                self._export(export, fit.name)
+            entries[fit.name] = {
+                "model": fit.settings,
+                "fitted_at": datetime.now(UTC).isoformat(timespec="seconds"),
+                "tables": made,
+                "recipes": {one.relation.recipe: name for name, one in fit.tables.items()},
+                "macros": self._create_macros(fit.macros, before.get("macros", ())),
+            }
+            self.store.set("fitted", entries)
+            self._entries = None
             self.seal()
-            return sum(self.store.count(name) for name in made)
+            return sum(self.store.count(quoted(name)) for name in made)
 
-    def _export(self, export: Export, origins: Mapping[str, str]) -> None:
-        table = f"{export.part.name}_neighbours"
-        self.store.check_ours(table)
-        self.engine.run(f"store/{table}", rows=export.table)
-        weighting = Model(parts={export.part.name: _for_neighbours(export.part)}).options()
-        entry = {"k": export.part.k, "weighting": weighting, "rows": export.size}
-        self.store.set(table, entry | {"origins": origins})
+    def _replace_tables(self, fit: Fit, keeping: set[str]) -> None:
+        execute = self.engine.connection.execute
+        execute("create schema if not exists store.cfsql_fit")
+        for name in set(self.engine.value(_PRESENT) or ()) - keeping:
+            execute(f"drop table store.{quoted(name)}")
+        for name, learned in fit.tables.items():
+            execute(f"create table store.{quoted(name)} as from {learned.working_table}")
 
-    def _create_macros(self, macros: Mapping[str, str], before: Mapping[str, Any]) -> list[str]:
+    def _export(self, export: Export, fit: str) -> None:
+        self.store.check_ours(export.name)
+        self.engine.run(f"store/{export.name}", rows=export.rows.working_table)
+        origins = self._data.of(export.rows.relation.origins)
+        facts = {"k": export.k, "weighting": export.weighting, "rows": export.size}
+        self.store.set(export.name, facts | {"origins": origins, "fit": fit})
+
+    def _create_macros(self, macros: Mapping[str, str], ours: Iterable[str]) -> list[str]:
         """A macro of the user's own keeps its name."""
         query = "select list(function_name) from duckdb_functions() where database_name = 'store'"
-        taken = set((macros and self.engine.value(query)) or ()) - set(before.get("macros", ()))
+        taken = set((macros and self.engine.value(query)) or ()) - set(ours)
         made = []
         for signature, text in macros.items():
             if (name := signature.partition("(")[0]) in taken:
@@ -170,43 +197,37 @@ class Fits:
             made.append(name)
         return made
 
-    def _keep_only(self, fitted: Mapping[str, Any]) -> None:
-        wanted = {name for fit in fitted.values() for name in fit["tables"]}
-        for name in self.engine.value(_LIVE_TABLES) or ():
-            if f"cfsql_fit.{name}" not in wanted:
-                self.engine.connection.execute(f"drop table store.cfsql_fit.{column(name).sql}")
-        self.store.set("fitted", fitted or None)
-
-    def _forget(self) -> None:
-        self._fingerprints, self._tables = {}, None
-
     def drop_stale(self, changed: Iterable[str] | None = None) -> list[str]:
-        """Inside a write that may have changed the data. Returns what was dropped."""
+        """Inside a load: drops the outdated EXPORTS, and names them. Fits stay, for the macros.
+
+        A caller that knows which origins have `changed` spares a scan of the data.
+        """
         self.store.set("seal", None)
-        self._forget()
-        dropped = []
-        for side in ("item", "user"):
-            if self.store.get(table := f"{side}_neighbours") and not self.neighbours(side):
+        self._data, self._entries, dropped = Fingerprints(self.store), None, []
+        for table in (table for table in EXPORTS if self.store.get(table)):
+            if changed is None:
+                is_stale = not self.export(table)
+            else:
+                is_stale = not _origins(self.store.get(table)).keys().isdisjoint(changed)
+            if is_stale:
                 self.engine.connection.execute(f"drop table if exists store.{table}")
                 self.store.set(table, None)
-                dropped.append(f"{side} neighbours")
-        fitted = self.store.get("fitted") or {}
-        for name in (name for name, holds in self.models().items() if not holds):
-            for macro in _MACROS.keys() & fitted.pop(name)["macros"]:
-                self.engine.connection.execute(f"drop macro table if exists store.main.{macro}")
-            dropped += [] if dropped else [f"tables of {name}"]
-        self._keep_only(fitted)
-        self.seal()
+                dropped.append(table.replace("_", " "))
+        if changed is None:
+            self.models()
+            self.seal()
         return dropped
 
     def seal(self) -> None:
-        """Lets readers trust these fingerprints, and scan nothing, until anyone writes again."""
-        if self._fingerprints:
-            value = self.store.file.seal_value()
-            self.store.set("seal", {"value": value, "fingerprints": self._fingerprints})
+        """Inside a write: spares readers the fingerprints, and the check that no table is lost."""
+        present = set(self.engine.value(_PRESENT) or ())
+        if _tables_of(self.store.get("fitted") or {}) <= present:
+            self._data.seal()
 
 
-def _for_neighbours(part: Part) -> Part:
-    """Without the settings that only shape votes."""
-    recency = part.recency if part.name == "user" else 0.0
-    return replace(part, power=1.0, novelty=0.0, hop=0.0, vote_recency=0.0, recency=recency)
+def _tables_of(entries: Mapping[str, Any]) -> set[str]:
+    return {table for entry in entries.values() for table in entry["tables"]}
+
+
+def _origins(export: Mapping[str, Any]) -> dict[str, str]:
+    return export.get("origins") or {"pairs": export["ratings"]}  # format 1 has only the latter

@@ -1,11 +1,9 @@
 """Results that the user asked to keep: lists, evaluations and the tuned model."""
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from cfsql.models.settings import Model
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
 
@@ -30,12 +28,23 @@ def save(store: Store, table: str, **parameters: object) -> None:
         store.claim(table)
 
 
-def save_tuned(store: Store, model: Model, split: Mapping[str, Any]) -> None:
+def save_tuned(store: Store, settings: Mapping[str, Any], split: Mapping[str, Any]) -> None:
     with _writing(store):
-        store.set("tuned", {"model": json.loads(model.as_json()), "split": split})
+        store.set("tuned", {"model": settings, "split": split})
 
 
-def tuned(store: Store) -> tuple[Model, dict[str, Any]] | None:
-    """The tuned model, and the split whose test pairs the tuning left alone."""
-    stored = store.get("tuned")
-    return stored and (Model.from_json("tuned", json.dumps(stored["model"])), stored["split"])
+def tuned(store: Store) -> dict[str, Any] | None:
+    """The settings of the tuned `model`, and the `split` whose test pairs the tuning left alone."""
+    stored: dict[str, Any] | None = store.get("tuned")
+    return stored
+
+
+def published(store: Store) -> list[str]:
+    """The targets that the database has published to, without passwords."""
+    return list(store.get("published") or [])
+
+
+def remember_target(store: Store, name: str) -> None:
+    if name not in published(store):
+        with _writing(store):
+            store.set("published", sorted({*published(store), name}))

@@ -7,12 +7,14 @@ from typing import Any
 import duckdb
 
 from cfsql.engine.base import Backend
-from cfsql.engine.plan import Text, step
+from cfsql.engine.plan import Text
 from cfsql.engine.reporter import Reporter
 from cfsql.errors import DataError, UsageError
-from cfsql.models.graph import Log
-from cfsql.models.settings import MODEL_OPTIONS, Model, Part, Sides
-from cfsql.options import flag
+from cfsql.options import checked, flag
+from cfsql.parts import PARTS
+from cfsql.parts.base import Neighbourly
+from cfsql.parts.graph import Log
+from cfsql.ranking.model import MODEL_OPTIONS, SIDES, Model
 
 _ROLES = {
     "times": "time",
@@ -42,7 +44,7 @@ def has_one_time(backend: Backend, log: Log) -> bool:
 def check_kinds(backend: Backend, log: Log, weights: Iterable[tuple[str, float]]) -> None:
     if not (named := {kind.lower() for kind, _ in weights}):
         return
-    kinds = {row["event"] for row in backend.rows(step("runtime/kinds", events=log.events).kept())}
+    kinds = {row["event"] for row in backend.rows(log.kinds)}
     shown = ", ".join(sorted(kinds)[:20])
     if not named & kinds:
         raise DataError(f"--event-weights names no kind of event in the data, which has {shown}.")
@@ -59,25 +61,24 @@ def note_idle_options(
 ) -> None:
     """Tells of the options that none of these models has a use for, but for those `used`."""
     models = list(models)
-    own = [model for model in models if model.name != "tuned"]
+    own = [model for model in models if not model.is_stored]
     stated = [n for n in MODEL_OPTIONS if given.get(n) is not None and n not in set(used)]
-    if stated and len(own) < len(models):
-        reporter.note("tuned keeps its own settings; only --n and the rules apply to it.")
+    for name in dict.fromkeys(model.name for model in models if model.is_stored and stated):
+        reporter.note(f"{name} keeps its own settings; only --n and the rules apply to it.")
     for name in stated if own else ():
         if not any(model.uses(name, given) for model in own):
             other = MODEL_OPTIONS[name].only_with
             names = " or ".join(dict.fromkeys(model.name for model in own))
             why = f"without {flag(other)}" if other and not given.get(other) else f"on {names}"
             reporter.note(f"{flag(name)} has no effect {why}.")
-    for name, settings in Sides.checked(given).items():
+    for name, settings in checked(SIDES, given).items():
         part, both = name.removesuffix("_side"), {**given, **settings}
-        for setting in (one for one in settings if not Part.applies(one, part, both)):
+        for setting in (one for one in settings if not PARTS[part].applies(one, both)):
             reporter.note(f"{setting} has no effect in {flag(name)}.")
 
 
-def note_idle_in_similar(reporter: Reporter, given: Mapping[str, Any], side: str) -> None:
-    idle = ["power", "novelty", "hop", "damping", "trend", "mix", "vote_recency"]
-    for name in idle + ["recency"] * (side == "item"):
+def note_idle_in_similar(reporter: Reporter, given: Mapping[str, Any], part: Neighbourly) -> None:
+    for name in (*part.shape_votes, "damping", "trend", "mix"):
         if given.get(name) is not None:
             reporter.note(f"{flag(name)} has no effect on similar: it shapes scores.")
 

@@ -1,111 +1,104 @@
-"""`fit`: computes every table that a model's answers read, and stores them."""
+"""`fit`: computes the tables that a model learns, and stores them with its settings."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from collections.abc import Mapping
+from typing import cast
 
 import duckdb
 
+from cfsql.engine import packing
 from cfsql.engine.base import Row
 from cfsql.engine.compose import Composer
-from cfsql.engine.plan import Relation, Text, step, tables_behind
-from cfsql.models.audience import Audience
-from cfsql.models.graph import Graph
-from cfsql.models.neighbours import Finder
-from cfsql.models.rules import Limits, Rules
-from cfsql.models.settings import Model
-from cfsql.store.fits import Export, Fit, stored_name
-from cfsql.tasks.data import Data, typed
-from cfsql.tasks.recommend import Server, Whom
-from cfsql.tasks.similar import compared_by, similar
+from cfsql.engine.plan import Relation, Text, step
+from cfsql.parts import FALLBACKS
+from cfsql.parts.base import Neighbourly, Tables
+from cfsql.parts.kernel import Finder
+from cfsql.parts.recipients import Recipients
+from cfsql.ranking.model import MODELS, Model
+from cfsql.ranking.rules import Rules
+from cfsql.store.fits import Export, Fit, Learned, quoted, stored_name
+from cfsql.tasks.ids import typed
+from cfsql.tasks.recommend import Recommender
+from cfsql.tasks.similar import similar
+from cfsql.workspace.base import Workspace, working_copy
 
-if TYPE_CHECKING:
-    from cfsql.workspace.local import Workspace
-
-
-def whole_server(data: Data, model: Model) -> Server:
-    """One that reads all neighbours, whoever is asking."""
-    return Server(data, model, shared_finder=Finder(data.backend, finds_all=True))
+_WITH_MACROS = "itemcf"  # the fit that the macros answer from
 
 
-def tables_of(server: Server, fallbacks: tuple[str, ...] = ("popular",)) -> list[Relation]:
-    """Those that any request of this model reads, found from the plans of some made-up ones."""
-    return tables_behind(_requests(server, fallbacks))
+def fit(workspace: Workspace, model: Model, own_name: str | None = None) -> list[Row]:
+    """A fit under a name of its own leaves the macros and the tables of neighbours alone."""
+    name = own_name or model.name
+    recommender = Recommender(workspace, model, shared_finder=Finder(workspace.backend))
+    is_shown = name in MODELS
+    exported = [part for part in model.neighbourly if part.is_exported and is_shown]
+    for part in exported:
+        workspace.store.check_ours(f"{part.side}_neighbours")
+    recommender.check_data(Rules())
+    tables = {
+        stored_name(name, table): Learned(relation, working_copy(workspace, relation))
+        for table, relation in learned_tables(recommender).items()
+    }
+    exports = [_export(recommender, part) for part in exported]
+    macros = _macros(recommender, tables) if name == _WITH_MACROS else {}
+    rows = workspace.fits.save(Fit(name, model.saved(), tables, exports, macros))
+    shown: list[Row] = [{"table": one.name, "k": one.k, "rows": one.size} for one in exports]
+    return shown or [{"table": f"cfsql_fit ({name})", "k": model.k, "rows": rows}]
 
 
-def _requests(server: Server, fallbacks: tuple[str, ...]) -> Iterator[Relation]:
-    model, graph = server.model, server.graph
-    for whom in (Whom(users=[""]), Whom(items=[""])):
-        for rules in (Rules(), *(Rules(exclude=[""], fallback=one) for one in fallbacks)):
-            ranking = server.ranking(server.audience(whom, rules), rules)
-            for filling in (ranking, replace(ranking, limits=Limits())):
-                yield server.answers.recommendations(filling, filling.reasons(best_only=True), True)
-    for side, parts in (("item", {"item", "content"}), ("user", {"user"})):
-        yield server.ids.matches(side, "")
-        if parts & model.parts.keys():
-            comparing = server.anew(compared_by(model, side))
-            yield similar(comparing, typed([""]), Rules(), within_k=False, is_one=True)
-    if any(model.needs()):
-        yield graph.log.contents.kept()
+def learned_tables(recommender: Recommender, for_any_request: bool = False) -> Tables:
+    """By name, and each once. `for_any_request` adds what would else be read from the events."""
+    model, log = recommender.model, recommender.graph.log
+    fallbacks = [name for name in FALLBACKS if not any(FALLBACKS[name]().needs())]
+    if for_any_request and recommender.data.backend.value(log.contents["times"]):
+        fallbacks = list(FALLBACKS)
+    ranking = recommender.ranking(Recipients.everyone(recommender.graph), Rules())
+    tables = ranking.tables(tuple(fallbacks))
+    if for_any_request or any(model.needs()):
+        tables["contents"] = log.contents.kept()
     if any(part.event_weights for part in model.parts.values()):
-        yield step("runtime/kinds", events=graph.log.events).kept()
+        tables["kinds"] = log.kinds
+    first_names: dict[str, str] = {}
+    return {n: one for n, one in tables.items() if first_names.setdefault(one.recipe, n) == n}
 
 
-def fit(workspace: "Workspace", model: Model) -> list[Row]:
-    server, backend, fits = whole_server(workspace, model), workspace.backend, workspace.fits
-    sides = [side for side in ("item", "user") if side in model.parts]
-    for side in sides:
-        workspace.store.check_ours(f"{side}_neighbours")
-    server.check_data(Rules())
-    tables = {relation: backend.table(relation) for relation in tables_of(server)}
-    exports = [_export(server, side) for side in sides]
-    macros = _macros(server) if model.name == "itemcf" else {}
-    rows = fits.save(Fit(model, tables, exports, macros))
-    inner = {"table": f"cfsql_fit ({model.name})", "k": model.k, "rows": rows}
-    return [export.row() for export in exports] or [inner]
-
-
-def _export(server: Server, side: str) -> Export:
-    part, backend = server.model.parts[side], server.data.backend
+def _export(recommender: Recommender, part: Neighbourly) -> Export:
+    kernel, backend = part.kernel(recommender.graph), recommender.data.backend
     rows = step(
         "tasks/show/neighbour_rows",
-        neighbours=step("runtime/unpacked", packed=server.finder.of_all(server.graph, part)),
-        numbers=server.graph.numbers(side),
-        source_id=Text(f"{side}_id"),
+        neighbours=packing.unpacked(recommender.finder.of_all(kernel)),
+        numbers=kernel.numbers,
+        source_id=Text(f"{part.side}_id"),
     ).kept()
-    # By itself the part does not depend on the catalogue, though a blend may number its items.
-    alone = Graph.of(server.graph.log, None, Model(parts={side: part}))
-    origins = Finder(backend).of_all(alone, part).origins
-    size = backend.rows(step("runtime/count", entries=rows))[0]["size"]
-    return Export(part, backend.table(rows), size, origins)
+    learned, size = Learned(rows, backend.table(rows)), backend.value(rows.count())
+    weighting = Model.of_part(part.for_neighbours()).options()
+    return Export(f"{part.side}_neighbours", learned, size, part.k, weighting)
 
 
-def _macros(server: Server) -> dict[str, str]:
+def _macros(recommender: Recommender, tables: Mapping[str, Learned]) -> dict[str, str]:
     """The plans of three requests as SQL, with a macro's parameters for the ids and for N."""
-    rules = Rules(n=cast(int, Text("n")))
-    ids = typed(Text("[who]"))
-    cart = step("extras/cart", items=Text("cart")).requested()
-    plans = {"similar_items(who, n := 10)": similar(server, ids, rules, False, is_one=True)}
-    for call, audience in {
-        "recommend(who, n := 10)": Audience.of_known(server.graph, ids, "id", "few"),
-        "recommend_for(cart, n := 10)": server.visitors(cart, rules, "few"),
+    rules, ids = Rules(n=cast(int, Text("n"))), typed(Text("[who]"))
+    cart = step("parts/data/cart", items=Text("cart")).requested()
+    [part] = recommender.model.neighbourly
+    plans = {"similar_items(who, n := 10)": similar(recommender, part, ids, rules, False, True)}
+    for call, recipients in {
+        "recommend(who, n := 10)": Recipients.of_known(recommender.graph, ids, "id", "few"),
+        "recommend_for(cart, n := 10)": recommender.visitors(cart, rules, "few"),
     }.items():
-        ranking = server.ranking(audience, rules)
-        plans[call] = server.answers.recommendations(ranking, ranking.lists(), reasons=False)
-    value = server.data.backend.value
-    texts = {
-        call: Composer(stored_name, value, placeholder=lambda _, given: _literal(given))
-        .statement(plan)
-        .text
-        for call, plan in plans.items()
-    }
-    # Another client attaches the file under a name of its own.
-    return {call: text.replace(" store.items ", " items ") for call, text in texts.items()}
+        ranking = recommender.ranking(recipients, rules)
+        plans[call] = recommender.answers.recommendations(ranking, ranking.lists(), reasons=False)
+    names = {one.relation.recipe: quoted(name) for name, one in tables.items()}
+
+    def written(plan: Relation) -> str:
+        value = recommender.data.backend.value
+        composer = Composer(lambda one: names.get(one.recipe), value, placeholder=_literal)
+        # Another client attaches the file under a name of its own.
+        return composer.statement(plan).text.replace(" store.items ", " items ")
+
+    return {call: written(plan) for call, plan in plans.items()}
 
 
-def _literal(value: object) -> str:
+def _literal(name: str, value: object) -> str:
     """A macro cannot hold a bound value, so DuckDB itself writes it as a constant."""
     if isinstance(value, list):
-        return f"[{', '.join(map(_literal, value))}]"
+        return f"[{', '.join(_literal(name, one) for one in value)}]"
     constant = f"({duckdb.ConstantExpression(value)})"
     return f"cast('{value!r}' as double)" if isinstance(value, float) else constant

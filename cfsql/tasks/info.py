@@ -1,67 +1,95 @@
 """`info`: what is stored, and what each model would cost."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from cfsql.engine.base import Row
-from cfsql.engine.plan import count, step
-from cfsql.models.graph import Graph
-from cfsql.models.neighbours import Kernel
-from cfsql.models.settings import Model, Part
-from cfsql.store.results import tuned
+from cfsql.engine.reporter import counted
+from cfsql.parts.base import Neighbourly
+from cfsql.parts.graph import Graph
+from cfsql.ranking.model import PART_OPTIONS, Model
+from cfsql.store import results
+from cfsql.store.fits import Fitted
 from cfsql.tasks.checks import check_needs
+from cfsql.workspace.base import Workspace
 
-if TYPE_CHECKING:
-    from cfsql.workspace.local import Workspace
-
-OPTIONS = {name: Part.declared()[name] for name in ("max_degree", "window", "backward", "via")}
+OPTIONS = {name: PART_OPTIONS[name] for name in ("max_degree", "window", "backward", "via")}
+Facts = Iterator[tuple[str, object]]
 
 
-def describe(workspace: "Workspace", model: Model) -> list[Row]:
+def describe(workspace: Workspace, model: Model) -> list[Row]:
     """`model` has an item and a user part, with the options that bear on their cost."""
-    store, value, log = workspace.store, workspace.backend.value, workspace.log()
-    check_needs(workspace.backend, log, model.needs())
-    graph = Graph.of(log, None)
-    plain = {side: Kernel.of(graph, Part(side)).via_facts for side in model.parts}
-    facts: dict[str, object] = {
-        "database": store.path or "in memory",
-        "format": store.format_version(),
-        "ratings": store.count("ratings"),
-        "users": value(count(graph.users)),
-        "items": value(count(graph.items)),
-        "titles": store.count("items"),
-        "most items of a user": value(plain["item"]["largest"]),
-        "most users of an item": value(plain["user"]["largest"]),
-    }
-    for (side, part), via in zip(model.parts.items(), ("user", "item"), strict=True):
-        kernel = Kernel.of(Graph.of(log, None, model), part)
-        pairs = step("runtime/total_cost", costs=kernel.costs)["cost"]
-        facts[f"{side}cf pairs to count"] = value(pairs)
-        if part.max_degree is not None:
-            every = replace(kernel, part=replace(part, max_degree=None)).via_facts
-            left_out = value(every["vias"]) - value(kernel.via_facts["vias"])
-            via = "step" if part.window else part.via if side == "item" else via
-            facts[f"{side}cf {via}s left out"] = left_out
-    for side in model.parts:
-        fitted = workspace.fits.neighbours(side)
-        unusable = "outdated" if store.columns(f"{side}_neighbours") else "not fitted"
-        facts[f"{side} neighbours"] = Model(parts={side: fitted}).as_flags() if fitted else unusable
-    best = tuned(store)
-    facts["tuned"] = best[0].as_flags() if best else "not tuned"
+    check_needs(workspace.backend, workspace.log(), model.needs())
+    facts = [
+        *_sizes(workspace, model),
+        *(fact for part in model.neighbourly for fact in _costs(workspace, model, part)),
+        *_stored(workspace, model),
+        *_of_log(workspace),
+        *_fits(workspace),
+    ]
+    return [{"property": name, "value": str(value)} for name, value in facts]
+
+
+def _sizes(workspace: Workspace, model: Model) -> Facts:
+    store, value, graph = workspace.store, workspace.backend.value, Graph.of(workspace.log())
+    yield "database", store.path or "in memory"
+    yield "format", store.format_version()
+    yield "ratings", store.count("ratings")
+    yield "users", value(graph.users.count())
+    yield "items", value(graph.items.count())
+    yield "titles", store.count("items")
+    for part, fact in zip(model.neighbourly, ("items of a user", "users of an item"), strict=True):
+        yield f"most {fact}", value(type(part)().kernel(graph).via_facts["largest"])
+
+
+def _costs(workspace: Workspace, model: Model, part: Neighbourly) -> Facts:
+    kernel, backend = (
+        part.kernel(model.graph(workspace.log(), workspace.catalogue)),
+        workspace.backend,
+    )
+    yield f"{part.as_model()} pairs to count", backend.value(kernel.costs.total("cost"))
+    if part.max_degree is not None:
+        yield f"{part.as_model()} {kernel.nouns[1]}s left out", kernel.left_out(backend)
+
+
+def _stored(workspace: Workspace, model: Model) -> Facts:
+    store = workspace.store
+    for part in model.neighbourly:
+        table = f"{part.side}_neighbours"
+        if options := workspace.fits.export(table):
+            yield f"{part.side} neighbours", Model.named(part.as_model(), options).as_flags()
+        else:
+            yield f"{part.side} neighbours", "outdated" if store.columns(table) else "not fitted"
+    tuned = results.tuned(store)
+    yield "tuned", Model.from_saved("tuned", tuned["model"]).as_flags() if tuned else "not tuned"
     for table in ("recommendations", "evaluations"):
-        facts[f"saved {table}"] = store.count(table) if store.columns(table) else 0
-    facts |= _of_log(workspace)
-    return [{"property": name, "value": str(value)} for name, value in facts.items()]
+        yield f"saved {table}", store.count(table) if store.columns(table) else 0
 
 
-def _of_log(workspace: "Workspace") -> dict[str, object]:
+def _of_log(workspace: Workspace) -> Facts:
     [log], catalogue = workspace.backend.rows(workspace.log().contents), workspace.catalogue()
     has = [name for name in ("ratings", "times", "baskets", "kinds", "quantities") if log[name]]
-    fitted = [name + " (outdated)" * (not holds) for name, holds in workspace.fits.models().items()]
-    return {
-        "events": log["events"],
-        "events have": ", ".join(has) or "only users and items",
-        **({"period": f"{log['earliest']} to {log['latest']}"} if log["times"] else {}),
-        "catalogue": ", ".join(catalogue.is_text) if catalogue else "not loaded",
-        "fitted models": ", ".join(fitted) or "none",
-    }
+    yield "events", log["events"]
+    yield "events have", ", ".join(has) or "only users and items"
+    if log["times"]:
+        yield "period", f"{log['earliest']} to {log['latest']}"
+    yield "catalogue", ", ".join(catalogue.is_text) if catalogue else "not loaded"
+
+
+def _fits(workspace: Workspace) -> Facts:
+    fits = workspace.fits.models()
+    names = [name if fit.is_current else f"{name} (outdated)" for name, fit in fits.items()]
+    yield "fitted models", ", ".join(names) or "none"
+    for name, fit in fits.items():
+        yield f"fit {name}", _described(name, fit)
+
+
+def _described(name: str, fit: Fitted) -> str:
+    if fit.settings is None or fit.fitted_at is None:
+        return "stored in format 2, without its options; fit it again to make full use of it"
+    flags, age = Model.from_saved(name, fit.settings).as_flags(), datetime.now(UTC) - fit.fitted_at
+    if age.days > 0:
+        return f"{flags}; {counted(age.days, 'day')} old"
+    minutes = max(int(age.total_seconds()) // 60, 0)
+    old = counted(minutes, "minute") if minutes < 120 else counted(minutes // 60, "hour")
+    return f"{flags}; {old} old"

@@ -9,11 +9,13 @@ from cfsql.engine.reporter import counted
 from cfsql.errors import UnknownIdError, UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import PAIRS
-from cfsql.models.ratings import Predictor
-from cfsql.models.settings import Model
+from cfsql.parts.graph import Graph
+from cfsql.ranking.model import Model
+from cfsql.ranking.ratings import Predictor
 from cfsql.tasks import checks
-from cfsql.tasks.data import Data, as_id, is_table, several
-from cfsql.tasks.recommend import Server
+from cfsql.tasks.ids import as_id, is_table, several
+from cfsql.tasks.recommend.lookup import Lookup
+from cfsql.workspace.base import Data
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,19 @@ class Question:
     def answer(self, data: Data, reading: Reading) -> Relation:
         asked = self._asked(data, reading)
         predictions = _predictor(data, asked).predictions(self.model)
-        return step("predict/answers", asked=asked, predictions=predictions)
+        return step("ranking/predict/answers", asked=asked, predictions=predictions)
 
     def terms(self, data: Data) -> Relation:
         if not self.model.parts:
             raise UsageError("biases has no neighbours. Any other model's terms begin with it.")
         predictor = _predictor(data, self._asked(data, Reading()))
         return step(
-            "predict/explanations",
+            "ranking/predict/explanations",
             predictions=predictor.predictions(self.model).kept(),
             terms=predictor.terms(self.model),
             labels=data.labels(predictor.numbers["item"]),
             users=predictor.numbers["user"],
-            **predictor.scale,
+            mean=predictor.scale["mean"],
         )
 
     def _asked(self, data: Data, reading: Reading) -> Relation:
@@ -59,19 +61,19 @@ class Question:
         if not pairs:
             raise UsageError("There is nothing to predict. Give at least one user and item.")
         users, items = map(list, zip(*pairs, strict=True))
-        return step("predict/typed_pairs", users=users, items=items).requested()
+        return step("parts/data/typed_pairs", users=users, items=items).requested()
 
 
 def _by_title(data: Data, given: object) -> object:
     with suppress(UnknownIdError):
-        return Server(data, Model.named("itemcf", {})).ids.resolve("item", given)
+        return Lookup(data, Graph.of(data.log())).resolve("item", given)
     return given
 
 
 def _predictor(data: Data, asked: Relation) -> Predictor:
     checks.check_needs(data.backend, data.log(), [("ratings", "predict")])
     predictor = Predictor(data.log(), asked)
-    [found] = data.backend.rows(step("predict/strangers", baselines=predictor.baselines))
+    [found] = data.backend.rows(step("ranking/predict/strangers", baselines=predictor.baselines))
     if found["pairs"]:
         side = "item" if found["user"] is None else "user"
         data.backend.reporter.note(

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from cfsql.engine.plan import among, step, without
+from cfsql.engine.plan import step
 from cfsql.errors import DataError
-from cfsql.models.graph import Log
 from cfsql.output.files import FORMULA, NUMBER, OutputFile
+from cfsql.parts.graph import Log
 from cfsql.tasks.splits import Split, hold_out
-from cfsql.workspace.local import Workspace
+from cfsql.workspace.base import Workspace
 
-# The optional columns, and what runtime/contents.sql counts them as.
+# The optional columns, and what parts/data/contents.sql counts them as.
 _DETAILS = {
     "rating": "ratings",
     "rated_at": "times",
@@ -38,7 +38,7 @@ def write_split(workspace: Workspace, split: Split, folder: Path) -> list[dict[s
         if cut.cutoff:
             workspace.reporter.note(f"The cut-off is {cut.cutoff}.")
         place = _made(folder / f"fold-{fold + 1}" if split.folds > 1 else folder)
-        without_guests = Log.of(among(cut.held.events, "user_id", cut.held.pairs, "user_id"))
+        without_guests = Log.of(cut.held.events.among("user_id", cut.held.pairs, "user_id"))
         sides = {"train": cut.train, "test": without_guests, "histories": cut.histories}
         files: dict[Path, Log] = {
             place / f"{name}.{end}": side for name, side in sides.items() if side for end in endings
@@ -46,7 +46,7 @@ def write_split(workspace: Workspace, split: Split, folder: Path) -> list[dict[s
         for path in files:
             workspace.check_target("--output", path, ())
         for path, side in files.items():
-            rows = without(step("tasks/evaluate/written_side", events=side.events), *empty)
+            rows = step("tasks/evaluate/written_side", events=side.events).without(*empty)
             workspace.deliver(OutputFile.of(path), rows)
             [sizes] = backend.rows(step("tasks/evaluate/sizes", events=side.events))
             written.append(

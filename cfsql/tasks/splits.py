@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from cfsql.engine.base import Backend
-from cfsql.engine.plan import Relation, count, outside, step
+from cfsql.engine.plan import Relation, step
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import EVENTS
-from cfsql.models.graph import Graph, Log
-from cfsql.models.rules import Rules
-from cfsql.models.settings import Part
 from cfsql.options import Options, flag, option
+from cfsql.parts.graph import Graph, Log
+from cfsql.parts.settings import Valuation
+from cfsql.ranking.rules import Rules
 from cfsql.tasks import checks
-from cfsql.tasks.data import Data
+from cfsql.workspace.base import Data
 
 SPLITS = ("random", "last", "time", "visits")
 
@@ -88,19 +88,19 @@ class Cut:
     cutoff: object = None
 
     @classmethod
-    def of_files(cls, data: Data, files: Files, reading: Reading, judge: Part) -> "Cut":
+    def of_files(cls, data: Data, files: Files, reading: Reading, judge: Valuation) -> "Cut":
         needs = {"rating"} if judge.liked is not None or judge.weight == "rating" else set()
         held, histories = Log.of(data.read(files.test, EVENTS, reading, needs)), None
         if files.histories is not None:
             rows = data.read(files.histories, EVENTS, reading, needs | {"time"})
-            histories = Log.of(step("extras/timed_histories", histories=rows))
+            histories = Log.of(step("parts/data/timed_histories", histories=rows))
         return cls(data.log(), held, histories)
 
-    def test(self, judge: Part) -> Relation:
+    def test(self, judge: Valuation) -> Relation:
         """The pairs that count as hits, with is_repeat. Under weights, dislikes do not."""
         held = self.held.pairs
         if judge.is_weighted:
-            graph = Graph.of(self.held, None)
+            graph = Graph.of(self.held)
             numbers = {"users": graph.users, "items": graph.items}
             held = step("tasks/evaluate/liked_pairs", history=graph.ties(judge), **numbers)
         return step(
@@ -116,7 +116,14 @@ def hold_out(
         log = _core(backend, log, split.core)
     if split.split in ("random", "folds"):
         pairs, events = (
-            step("tasks/evaluate/random_split", events=rows, fold=fold, **vars(split)).kept()
+            step(
+                "tasks/evaluate/random_split",
+                events=rows,
+                fold=fold,
+                seed=split.seed,
+                folds=split.folds,
+                fraction=split.fraction,
+            ).kept()
             for rows in (log.pairs, log.events)
         )
         train, held = (Log(_side(pairs, is_test), _side(events, is_test)) for is_test in (0, 1))
@@ -124,13 +131,13 @@ def hold_out(
     checks.check_needs(backend, log, [("times", f"--split {split.split}")])
     if split.split == "last":
         marked = step(
-            "tasks/evaluate/last_split", events=log.events, whole_step=whole_step, **vars(split)
+            "tasks/evaluate/last_split", events=log.events, whole_step=whole_step, seed=split.seed
         )
         return _checked(backend, _parted(marked))
     cutoff = split.at or _cutoff(backend, log, split)
     cut = _parted(step("tasks/evaluate/time_split", events=log.events, cutoff=str(cutoff)))
     if split.split == "visits":
-        newcomers = outside(cut.held.events, "user_id", cut.train.pairs, "user_id")
+        newcomers = cut.held.events.outside("user_id", cut.train.pairs, "user_id")
         cases = _parted(step("tasks/evaluate/visit_cases", events=newcomers))
         cut = Cut(cut.train, cases.held, cases.train)
     return _checked(backend, replace(cut, cutoff=cutoff))
@@ -141,7 +148,7 @@ def _core(backend: Backend, log: Log, core: int) -> Log:
     while True:
         members = step("tasks/evaluate/members", pairs=kept.pairs, core=core).kept()
         backend.table(members)
-        size, before = backend.value(count(members)), size
+        size, before = backend.value(members.count()), size
         if not size:
             raise DataError(f"--core {core} leaves no user and no item. Choose a smaller number.")
         kept = Log(
@@ -167,7 +174,7 @@ def _cutoff(backend: Backend, log: Log, split: Split) -> object:
 
 
 def _side(marked: Relation, is_test: int) -> Relation:
-    return step("tasks/evaluate/side", events=marked, is_test=bool(is_test))
+    return marked.where("is_test" if is_test else "not is_test").without("is_test")
 
 
 def _parted(marked: Relation) -> Cut:
@@ -176,7 +183,7 @@ def _parted(marked: Relation) -> Cut:
 
 def _checked(backend: Backend, cut: Cut) -> Cut:
     for name, side in (("training", cut.train), ("test", cut.held)):
-        if not backend.value(count(side.pairs)):
+        if not backend.value(side.pairs.count()):
             raise _one_sided(name)
     return cut
 

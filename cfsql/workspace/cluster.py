@@ -1,15 +1,14 @@
-"""Runs the same files of sql/ on Spark. docs/spark.md is the manual."""
+"""Starts a workspace on Spark. docs/spark.md is the manual."""
 
 import os
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
-from typing import cast
 
 from cfsql.engine.reporter import Reporter
 from cfsql.engine.resources import Resources
 from cfsql.errors import CfsqlError, UsageError
-from cfsql.workspace.local import Workspace
+from cfsql.workspace.base import Workspace
 
 
 def open_workspace(
@@ -36,5 +35,4 @@ def open_workspace(
         )
     from cfsql.workspace.spark import SparkWorkspace
 
-    # It has all that a workspace has, but for the database.
-    return cast(Workspace, SparkWorkspace(resources, reporter, temp_dir, master))
+    return SparkWorkspace(resources, reporter, temp_dir, master)

@@ -1,17 +1,15 @@
 """Where a command runs: the engine, the database, and room for working tables."""
 
 import weakref
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import duckdb
 
 from cfsql.engine import scratch
-from cfsql.engine.answer import Answer
 from cfsql.engine.batched import BatchedBackend
 from cfsql.engine.connection import close_connection
 from cfsql.engine.duckdb import DuckDBEngine
@@ -19,24 +17,24 @@ from cfsql.engine.failures import SAVED, explained, is_closed_pipe, is_interrupt
 from cfsql.engine.plan import Relation, given, step
 from cfsql.engine.reporter import Reporter
 from cfsql.engine.resources import Resources
-from cfsql.errors import DataError, UsageError
+from cfsql.errors import UsageError
 from cfsql.ingest.loading import Load
 from cfsql.ingest.options import Reading
 from cfsql.ingest.reader import Reader
 from cfsql.ingest.roles import TITLES, Content, named_roles
 from cfsql.ingest.sources import Source
-from cfsql.models.graph import Catalogue, Log
-from cfsql.models.settings import Model, Part
+from cfsql.options import checked
 from cfsql.output import files as output
-from cfsql.store import results
+from cfsql.parts import PAIR
+from cfsql.parts.graph import Catalogue, Log
+from cfsql.parts.kernel import Kernel
+from cfsql.ranking.model import PART_OPTIONS
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
-
-Result = TypeVar("Result")
-Sink = Callable[[Answer], Result]
+from cfsql.workspace.base import Result, Sink
 
 
-class Workspace:
+class LocalWorkspace:
     def __init__(
         self, path: Path | None, resources: Resources, reporter: Reporter, temp_dir: Path | None
     ) -> None:
@@ -95,16 +93,21 @@ class Workspace:
         """
         return self.store.file.writing()
 
+    def named_fits(self) -> dict[str, Any]:
+        return self.fits.settings() if self.store.columns("cfsql_meta") else {}
+
     def load(self, load: Load) -> dict[str, int]:
         return load.run(self.reader, self.store)
 
     @contextmanager
-    def twin(self) -> Iterator["Workspace"]:
+    def twin(self) -> Iterator["LocalWorkspace"]:
         """Another connection to the same file, which any thread may use. Memory has only one."""
         if self.store.path is None:
             yield self
             return
-        twin = Workspace(self.store.path, self.local.resources, self.reporter, self.scratch.parent)
+        twin = LocalWorkspace(
+            self.store.path, self.local.resources, self.reporter, self.scratch.parent
+        )
         try:
             yield twin
         finally:
@@ -113,7 +116,7 @@ class Workspace:
     def log(self) -> Log:
         if self._log is None:
             self.store.check_ratings()
-            pairs = step("runtime/id_pairs", entries=given("store.ratings", "pairs"))
+            pairs = step("parts/data/id_pairs", entries=given("store.ratings", "pairs"))
             self._log = Log(pairs, given(self.store.events(), "events"))
         return self._log
 
@@ -125,19 +128,22 @@ class Workspace:
         del kinds["item_id"]
         titles = {name for name in kinds if "title" in named_roles([name], TITLES, Reading())}
         return Catalogue(
-            table, {n: kind.id == "varchar" and n not in titles for n, kind in kinds.items()}
+            table,
+            {n: kind.id in ("varchar", "list") and n not in titles for n, kind in kinds.items()},
+            frozenset(name for name, kind in kinds.items() if kind.id in ("list", "array")),
         )
 
     def labels(self, items: Relation) -> Relation:
         return step("tasks/show/labels", numbers=items, titles=given("store.items", "titles"))
 
-    def exported(self, part: Part) -> Relation | None:
-        return self.fits.exported(part)
-
-    def tuned(self) -> Model:
-        if (found := results.tuned(self.store)) is None:
-            raise DataError("There is no tuned model yet. Run `cfsql tune` first.")
-        return found[0]
+    def exported(self, kernel: Kernel) -> Relation | None:
+        side, mine = kernel.nouns[0], kernel.settings
+        if kernel.numbers.origins != {"pairs"} or not isinstance(mine, PAIR):
+            return None
+        options = self.fits.earlier_export(f"{side}_neighbours")
+        if options and mine.taking(checked(PART_OPTIONS, options)) == mine.for_neighbours():
+            return given(f"store.{side}_neighbours")
+        return None
 
     def read(
         self, source: Source, content: Content, reading: Reading, needs: Collection[str] = ()
@@ -146,10 +152,6 @@ class Workspace:
         if key not in self._read:  # each model of an evaluation asks for the same rules
             self._read[key] = given(self.reader.table([source], content, reading, needs))
         return self._read[key]
-
-    def copy_of(self, relation: Relation) -> str:
-        """A working table with these rows, even if the file has them too."""
-        return self.backend.table(replace(relation, kind="kept", recipe=f"{relation.recipe}+"))
 
     def check_target(self, option: str, path: Path, inputs: Iterable[object]) -> None:
         files = [Path(one) for one in inputs if isinstance(one, str | PathLike)]

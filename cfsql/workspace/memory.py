@@ -1,6 +1,6 @@
 """What a snapshot holds: one model's tables, in a DuckDB of their own."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
@@ -14,19 +14,15 @@ from cfsql.engine.base import Backend, Row
 from cfsql.engine.compose import Composer, Statement
 from cfsql.engine.connection import close_connection, open_connection
 from cfsql.engine.duckdb import DuckDBEngine
-from cfsql.engine.failures import explained
-from cfsql.engine.plan import Relation, Value
+from cfsql.engine.plan import REQUEST, Relation, Value
 from cfsql.engine.reporter import Reporter
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import Content
 from cfsql.ingest.sources import Source
-from cfsql.models.graph import Catalogue, Log
-from cfsql.models.rules import Rules
-from cfsql.models.settings import Model, Part
-from cfsql.tasks.fit import tables_of, whole_server
-from cfsql.tasks.recommend import Server
-from cfsql.workspace.local import Workspace
+from cfsql.parts.graph import Catalogue, Log
+from cfsql.parts.kernel import Kernel
+from cfsql.workspace.base import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,67 +31,47 @@ if TYPE_CHECKING:
 _ROW_GROUP = 4096
 
 
-class Held(Backend):
+class InMemory(Backend):
     """Both data and back end. It never grows: what a request would keep stays within its query."""
 
-    def __init__(self, workspace: Workspace, model: Model) -> None:
+    def __init__(self, workspace: Workspace, tables: Iterable[Relation], labels: Relation) -> None:
         super().__init__(Reporter())
-        self.stamp = workspace.store.file.stamp()
         self._idle: SimpleQueue[DuckDBEngine] = SimpleQueue()
         # Its memory is what the model needs, and each call runs on its caller's thread.
         connection = open_connection(workspace.local.resources, workspace.scratch)[0]
+        self._engine = DuckDBEngine(connection, workspace.local.resources, self.reporter)
         connection.execute(
             "set temp_directory = ''; reset memory_limit; set external_threads = 1;"
-            "set threads = 1; set dynamic_or_filter_threshold = 500;"
+            "set threads = 1; set global dynamic_or_filter_threshold = 500;"
             f"attach ':memory:' as held (row_group_size {_ROW_GROUP})"
         )
-        self._engine = DuckDBEngine(connection, workspace.local.resources, self.reporter)
         # Requests differ in their parameters, and seldom in their text.
         self._parsed = lru_cache(64)(
             lambda text: duckdb.extract_statements(text, connection=connection.cursor())[0]
         )
         self._log, self._catalogue = workspace.log(), workspace.catalogue()
-        source = whole_server(workspace, model)
-        source.check_data(Rules())
-        self._labels = workspace.labels(source.graph.items).kept()
-        has_times = workspace.backend.value(self._log.contents["times"])
-        fallbacks = ("popular", "trending") if has_times else ("popular",)
-        tables = [self._labels, self._log.contents.kept(), *tables_of(source, fallbacks)]
-        for relation in {one.recipe: one for one in tables}.values():
+        self._labels = labels.kept()
+        for relation in {one.recipe: one for one in (self._labels, *tables)}.values():
             table = self._copied(workspace, workspace.backend.table(relation), relation)
             self._tables[relation.recipe] = table
         if self._catalogue:
             table = self._copied(workspace, self._catalogue.table, self._catalogue.rows())
             self._catalogue = replace(self._catalogue, table=table)
-        self._server = whole_server(self, model)
 
     def _copied(self, workspace: Workspace, table: str, relation: Relation) -> str:
-        name, file = f"held.{relation.name}_{relation.recipe}", workspace.scratch / "table.parquet"
+        name, file = f"{relation.name}_{relation.recipe}", workspace.scratch / "table.parquet"
         workspace.local.value(f"copy {table} to ? (compression uncompressed)", str(file))
-        self._engine.value(f"create or replace table {name} as from read_parquet(?)", str(file))
+        self._engine.value(f"create table held.{name} as from read_parquet(?)", str(file))
         scratch.remove(file)
-        if relation.name.startswith("packed"):  # a scan would copy thousands of lists for each one
-            self._engine.value(f"create index {relation.name}_{relation.recipe}_at on {name} (via)")
-        return name
+        if relation.is_packed:  # a scan would copy thousands of lists for each one
+            self._engine.value(f"create index {name}_at on held.{name} (via)")
+        return f"held.{name}"
 
-    def answer(self, plan: Callable[[Server], Relation], is_one: bool = True) -> "pd.DataFrame":
-        """Ids are checked only if the answer suggests that one was wrong."""
-        server = self._server.anew()
-        try:
-            try:
-                statement = self.computing(plan(server))
-                with self._cursor() as cursor:
-                    cursor.bind(statement.parameters)
-                    frame: pd.DataFrame = cursor.connection.execute(
-                        self._parsed(statement.text)
-                    ).df()
-            except duckdb.Error:
-                server.check()
-                raise
-            if frame.empty or not is_one:
-                server.check()
-        except duckdb.Error as error:
-            raise explained(error) from error
+    def frame(self, relation: Relation) -> "pd.DataFrame":
+        statement = self.computing(relation)
+        with self._cursor() as cursor:
+            cursor.bind(statement.parameters)
+            frame: pd.DataFrame = cursor.connection.execute(self._parsed(statement.text)).df()
         return frame
 
     @contextmanager
@@ -109,9 +85,9 @@ class Held(Backend):
         finally:
             self._idle.put(cursor)
 
-    def __del__(self) -> None:
-        if hasattr(self, "_engine"):
-            close_connection(self._engine.connection)
+    def close(self) -> None:
+        """Frees the memory. No call may be under way."""
+        close_connection(self._engine.connection)
 
     # As a back end.
 
@@ -123,9 +99,9 @@ class Held(Backend):
         return Statement(f"from {table}") if table else self.computing(relation)
 
     def value(self, value: Value) -> Any:
-        if self.has(value.relation):
-            return super().value(value)
-        return self.rows(value.relation)[0][value.column]
+        if REQUEST in value.relation.origins:  # remembering it would make the snapshot grow
+            return self.rows(value.relation)[0][value.column]
+        return super().value(value)
 
     def _fetch(self, statement: Statement) -> list[Row]:
         with self._cursor() as cursor:
@@ -154,7 +130,7 @@ class Held(Backend):
     def labels(self, items: Relation) -> Relation:
         return self._labels
 
-    def exported(self, part: Part) -> Relation | None:
+    def exported(self, kernel: Kernel) -> Relation | None:
         return None
 
     def read(

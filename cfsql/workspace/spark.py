@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import NoReturn, cast
+from typing import Any, NoReturn, cast
 
 from pyspark.sql import DataFrame
 
@@ -24,11 +24,12 @@ from cfsql.ingest.roles import RATINGS, Content
 from cfsql.ingest.sources import Source
 from cfsql.ingest.spark.files import Files, location
 from cfsql.ingest.spark.reading import SparkReader
-from cfsql.models.graph import Catalogue, Log
-from cfsql.models.settings import Part
 from cfsql.output import spark as results
 from cfsql.output.files import OutputFile
-from cfsql.workspace.local import Result, Sink, Workspace
+from cfsql.parts.graph import Catalogue, Log
+from cfsql.parts.kernel import Kernel
+from cfsql.workspace.base import Result, Sink
+from cfsql.workspace.local import LocalWorkspace
 
 
 class SparkWorkspace:
@@ -41,23 +42,28 @@ class SparkWorkspace:
             self.spark = SparkEngine(
                 stack.enter_context(session.opened(master, resources, temp_dir))
             )
-            self.driver = Workspace(None, resources, reporter, temp_dir)
+            self.driver = LocalWorkspace(None, resources, reporter, temp_dir)
             stack.callback(self.driver.close)
             with self.driver.command(create=True), self.driver.writing():
                 self.driver.store.create_schema()
-            self.close = stack.pop_all().close
-        self.reporter, self.local = reporter, self.driver.local
-        self.tables: dict[
-            str, DataFrame
-        ] = {}  # events, ratings, and the titles that came with them
+            self._opened = stack.pop_all()
+        self.reporter, self.local, self.scratch = reporter, self.driver.local, self.driver.scratch
+        # The events, the ratings, and the titles that came with them.
+        self.tables: dict[str, DataFrame] = {}
+
+    def close(self) -> None:
+        self._opened.close()
 
     @property
     def store(self) -> NoReturn:
-        raise UsageError(
-            "This needs a database, and Spark has none. Use DuckDB for it; --output saves a result."
-        )
+        raise _no_database()
 
-    fits = tuned = twin = store
+    @property
+    def fits(self) -> NoReturn:
+        raise _no_database()
+
+    def twin(self) -> NoReturn:
+        raise _no_database()
 
     @contextmanager
     def command(self, write: bool = False, create: bool = False) -> Iterator[None]:
@@ -69,6 +75,9 @@ class SparkWorkspace:
                 yield
             finally:
                 self.spark.drop_views()
+
+    def named_fits(self) -> dict[str, Any]:
+        return {}
 
     def load(self, load: Load) -> dict[str, int]:
         if load.append or load.min_rating is not None:
@@ -105,7 +114,9 @@ class SparkWorkspace:
         return self._given[name]
 
     def log(self) -> Log:
-        return Log(step("runtime/id_pairs", entries=self._table("ratings")), self._table("events"))
+        return Log(
+            step("parts/data/id_pairs", entries=self._table("ratings")), self._table("events")
+        )
 
     def catalogue(self) -> Catalogue | None:
         return self.driver.catalogue()
@@ -115,7 +126,7 @@ class SparkWorkspace:
         titles = step("ingest/spark/titles", loaded=loaded, with_events=self._table("titles"))
         return step("tasks/show/labels", numbers=items, titles=titles)
 
-    def exported(self, part: Part) -> None:
+    def exported(self, kernel: Kernel) -> None:
         return None
 
     def read(
@@ -151,3 +162,9 @@ class SparkWorkspace:
                 return cast(Result, None)
             table = self.local.connection.from_arrow(results.collected(frame))
         return sink(Answer(self.local.connection, table))
+
+
+def _no_database() -> UsageError:
+    return UsageError(
+        "This needs a database, and Spark has none. Use DuckDB for it; --output saves a result."
+    )

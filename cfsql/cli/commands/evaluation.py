@@ -15,8 +15,8 @@ from cfsql.cli.options import (
 )
 from cfsql.cli.session import opened
 from cfsql.errors import UsageError
-from cfsql.models.settings import MODEL_OPTIONS
 from cfsql.output.terminal import TerminalReporter
+from cfsql.ranking.model import MODEL_OPTIONS
 from cfsql.tasks.evaluate.request import Wanted
 from cfsql.tasks.splits import Split
 
@@ -82,7 +82,7 @@ def split(
     **options: Any,
 ) -> None:
     """Write the two sides of a split, for other tools."""
-    for one in options["data"] or ():
+    for one in map(Path, options["data"] or ()):
         if one.stem in ("train", "test", "histories") and output.resolve() == one.resolve().parent:
             raise UsageError(f"--output {output} would replace {one}. Choose another folder.")
     with opened(options | {"output": None}, tables.plain) as db:

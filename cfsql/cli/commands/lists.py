@@ -26,17 +26,37 @@ from cfsql.cli.options import (
     pick,
 )
 from cfsql.cli.session import opened
-from cfsql.models import ratings
-from cfsql.models.settings import MODEL_OPTIONS
+from cfsql.parts import PARTS
+from cfsql.ranking import ratings
+from cfsql.ranking.model import MODEL_OPTIONS
+
+_MODELS = {part.as_model(): part.summary for part in PARTS.values()} | {
+    "blend": "several of these, weighted by --mix",
+    "tuned": "what `cfsql tune` chose",
+    "NAME": "what `cfsql fit --as NAME` stored",
+}
+_RECOMMEND = "List the best items for a user, by one of these models.\n\n\b\n" + "\n".join(
+    f"{name:<10}{summary}" for name, summary in _MODELS.items()
+)
 
 
-@command("fit", ["fit itemcf", "fit usercf --k 200 --similarity iuf"], MODEL_OPTIONS)
+@command(
+    "fit",
+    ["fit itemcf", "fit usercf --k 200 --similarity iuf", "fit itemcf --via basket --as pages"],
+    MODEL_OPTIONS,
+)
 def fit(
-    model: ModelName, n: Annotated[int, Option("--n", hidden=True)] = 0, **options: Any
+    model: ModelName,
+    name: Annotated[
+        str | None,
+        Option("--as", metavar="NAME", help="Keep it under this name, which then serves as MODEL."),
+    ] = None,
+    n: Annotated[int, Option("--n", hidden=True)] = 0,
+    **options: Any,
 ) -> None:
-    """Store a model's neighbours, for quick answers."""
+    """Store a model with all that it learns, for quick answers."""
     with opened(options, tables.plain) as db:
-        db.fit(model, **pick(options, MODEL_OPTIONS))
+        db.fit(model, as_=name, **pick(options, MODEL_OPTIONS))
 
 
 @command(
@@ -50,31 +70,27 @@ def fit(
     MODEL_OPTIONS,
     DATA,
     Cluster.declared(),
+    help=_RECOMMEND,
 )
 def recommend(
     model: ModelName,
     user: Users = None,
-    users: Annotated[Path | None, Option(metavar="FILE", help="A file of user ids.")] = None,
+    users: Annotated[
+        Path | None, Option(metavar="FILE", help="Serve the users in this file.")
+    ] = None,
     items: Items = None,
     histories: Annotated[
-        Path | None, Option(metavar="FILE", help="Many new people: user, item and perhaps time.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Serve people who are not in the data, from rows of user, item and time.",
+        ),
     ] = None,
-    everyone: Annotated[bool, Option("--all", help="Every user.")] = False,
+    everyone: Annotated[bool, Option("--all", help="Serve every user.")] = False,
     reasons: Annotated[bool, Option("--reasons", help="Give a reason for each item.")] = False,
     save: Save = False,
     **options: Any,
 ) -> None:
-    """List the best items for a user.
-
-    \b
-    itemcf    what goes with the user's items; start here
-    usercf    what people like the user have
-    again     the user's own items, to buy again
-    content   items with like attributes in the catalogue, new ones too
-    trending  recent best-sellers; popular is those of all time
-    blend     several of these, weighted by --mix
-    tuned     what `cfsql tune` chose
-    """
     whom: dict[str, Any] = {"users": users, "items": split_ids(items), "histories": histories}
     with opened(options | {"save": save}, tables.plain) as db:
         settings = list_options(options)
@@ -148,8 +164,10 @@ def similar(
     item: Annotated[
         list[str] | None, Option(metavar="ID", help="An item's id or title; repeatable.")
     ] = None,
-    user: Annotated[str | None, Option(metavar="ID", help="A user.")] = None,
-    everything: Annotated[bool, Option("--all", help="Every item.")] = False,
+    user: Annotated[
+        str | None, Option(metavar="ID", help="List the users who are like this one.")
+    ] = None,
+    everything: Annotated[bool, Option("--all", help="List the neighbours of every item.")] = False,
     **options: Any,
 ) -> None:
     """List similar items or users, or what is bought together."""

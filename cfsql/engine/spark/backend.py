@@ -46,7 +46,7 @@ class SparkBackend(Backend):
         return self._computed(relation, statement)
 
     def _computed(self, relation: Relation, statement: Statement) -> DataFrame:
-        if relation.kind == "hint":
+        if relation.kind in ("cut", "hint"):
             return self._input(relation.arguments["entries"], statement)
         if self._is_local(relation):
             return self._send(relation)
@@ -61,9 +61,10 @@ class SparkBackend(Backend):
             else:
                 values[name] = self.value(argument) if isinstance(argument, Value) else argument
         text = sqlfiles.PARAMETER.sub(lambda name: texts.get(name[1], name[0]), relation.query.text)
-        if "/" in relation.file:
-            statement.steps.append((relation.file, values))
-        return self.engine.query(relation.file, text, **frames, **values)
+        if relation.query.file:
+            statement.steps.append((relation.query.file, values))
+        name = relation.query.file or relation.name
+        return self.engine.query(name, text, relation.query.is_ordered, **frames, **values)
 
     def _send(self, relation: Relation) -> DataFrame:
         if relation.recipe not in self._sent:
@@ -76,7 +77,7 @@ class SparkBackend(Backend):
 
     def _create(self, name: str, relation: Relation) -> str:
         # A checkpoint stays on the executors, and cuts a plan that would grow with every step.
-        with self.timed(statement := self.computing(relation)), explaining(relation.file):
+        with self.timed(statement := self.computing(relation)), explaining(relation.name):
             return self.engine.view(self.engine.session.sql(statement.text).localCheckpoint())
 
     def _fetch(self, statement: Statement) -> list[Row]:

@@ -14,10 +14,6 @@ from cfsql.engine.spark.dialect import translate, with_tables
 from cfsql.engine.spark.session import explaining
 
 _ROWS_A_MESSAGE = 50_000
-_ORDERED = (
-    "tasks/show/",
-    "tasks/evaluate/evaluations",
-)  # elsewhere, order is only a hint to DuckDB
 
 
 class SparkEngine:
@@ -26,7 +22,9 @@ class SparkEngine:
         self._views: list[str] = []
         self._serials = count(1)
 
-    def query(self, name: str, text: str | None = None, /, **arguments: object) -> DataFrame:
+    def query(
+        self, name: str, text: str | None = None, is_ordered: bool = False, /, **arguments: object
+    ) -> DataFrame:
         """sql/NAME.spark.sql if there is one, else `text`, else sql/NAME.sql."""
         frames = {key: one for key, one in arguments.items() if isinstance(one, DataFrame)}
         if (sqlfiles.SQL_FOLDER / f"{name}.spark.sql").exists():
@@ -35,7 +33,7 @@ class SparkEngine:
         else:
             text = text or sqlfiles.read(name)
             inputs = tuple((key, tuple(one.columns)) for key, one in frames.items())
-            query = translate(text, inputs, keeps_order=name.startswith(_ORDERED))
+            query = translate(text, inputs, keeps_order=is_ordered)
         values = {
             key: one for key, one in sqlfiles.needed(text, arguments).items() if key not in frames
         }

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from cfsql.engine.plan import Relation, count, step, without
-from cfsql.models.settings import Model
+from cfsql.engine.plan import Relation
 from cfsql.output import html_report, sweep_plot
+from cfsql.parts.baselines import Popular
+from cfsql.ranking.model import Model
 from cfsql.store import results
 from cfsql.tasks import checks
 from cfsql.tasks.evaluate import outside
@@ -18,7 +19,7 @@ from cfsql.tasks.evaluate.outside import OutsideLists
 from cfsql.tasks.evaluate.request import Request
 from cfsql.tasks.evaluate.runs import EVERYONE, SEGMENTS, Entrant, Evaluation
 from cfsql.tasks.splits import Split
-from cfsql.workspace.local import Workspace
+from cfsql.workspace.base import Workspace
 
 _MANY_REPEATS = 1.1  # events a pair
 
@@ -48,13 +49,13 @@ def evaluate(workspace: Workspace, request: Request, command: str) -> Relation:
     if wanted.report is not None:
         html_report.write_page(findings(evaluation, request.split, command), Path(wanted.report))
     if wanted.report is not None and not wanted.segments:
-        answer = step("tasks/evaluate/overall", evaluations=answer).kept()
+        answer = answer.where("segment_by is null").kept()
     if wanted.save:
         _save(workspace, answer, evaluation.entrants, request.split)
     if wanted.plot is not None:
         rows = [row for row in backend.rows(answer) if row["segment_by"] is None]
         sweep_plot.draw(rows, Path(wanted.plot))
-    return answer if wanted.segments else without(answer, "segment_by", "segment")
+    return answer if wanted.segments else answer.without("segment_by", "segment")
 
 
 def _distinct(models: Sequence[Model]) -> list[Model]:
@@ -64,14 +65,13 @@ def _distinct(models: Sequence[Model]) -> list[Model]:
 def _evaluation(workspace: Workspace, request: Request) -> Evaluation:
     used = ("liked", "weight", "event_weights")
     checks.note_idle_options(workspace.reporter, request.models, request.options, used)
-    chosen = [workspace.tuned() if one.name == "tuned" else one for one in request.models]
-    models = _distinct(chosen)
-    filler = Model("popular", {"popular": request.judge}, half_life=models[0].half_life)
+    models = _distinct(request.models)
+    filler = Model.of_part(Popular(**vars(request.judge)), half_life=models[0].half_life)
     others = [
         OutsideLists(name, outside.read(workspace, source, request.reading), filler)
         for name, source in request.outside_lists.items()
     ]
-    repeats = any("again" in model.parts for model in models)
+    repeats = any(model.includes_seen for model in models)
     evaluation = Evaluation(
         workspace,
         [*models, *others],
@@ -84,7 +84,7 @@ def _evaluation(workspace: Workspace, request: Request) -> Evaluation:
     if repeats and not request.rules.include_seen:
         evaluation.note("again implies --include-seen, which then holds for all models.")
     tuned = results.tuned(workspace.store) if "tuned" in {one.name for one in models} else None
-    if tuned and Split(**tuned[1]) != request.split:
+    if tuned and Split(**tuned["split"]) != request.split:
         evaluation.note(
             "tuned was chosen under another split, so it may have seen these test pairs. "
             "For fair figures, give tune and eval the same split options."
@@ -124,7 +124,7 @@ def _suggest_rivals(workspace: Workspace, request: Request) -> None:
     how = " with the same options" if is_timed else " --split time" * has_times
     if has_times and "trending" not in names:
         backend.reporter.note(f"To compare with recent best-sellers: {call} trending{how}")
-    repeats = backend.value(log.contents["events"]) / backend.value(count(log.pairs))
+    repeats = backend.value(log.contents["events"]) / backend.value(log.pairs.count())
     if repeats > _MANY_REPEATS and "again" not in names:
         backend.reporter.note(
             f"Users often repeat. To compare with their own items: {call} again --include-seen{how}"

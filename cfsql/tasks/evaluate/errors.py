@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from cfsql.engine.base import Backend
-from cfsql.engine.plan import Relation, count, step, union
+from cfsql.engine.plan import Relation, step, union
 from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
-from cfsql.models.ratings import Predictor, latest_ratings
-from cfsql.models.settings import Model
+from cfsql.ranking.model import Model
+from cfsql.ranking.ratings import Predictor, latest_ratings
 from cfsql.tasks.evaluate.runs import versus
 from cfsql.tasks.splits import Cut
 
@@ -17,9 +17,9 @@ def rating_errors(backend: Backend, models: Sequence[Model], cuts: Iterable[Cut]
     per_user: list[Relation] = []
     for fold, cut in enumerate(cuts):
         every = latest_ratings(cut.held)
-        held = step("predict/unrated", held=every, ratings=latest_ratings(cut.train)).kept()
+        held = every.lacking(latest_ratings(cut.train), user_id="user_id", item_id="item_id").kept()
         predictor = Predictor(cut.train, held)
-        trained, tested = (backend.value(count(side)) for side in (predictor.ratings, held))
+        trained, tested = (backend.value(side.count()) for side in (predictor.ratings, held))
         if not (trained and tested):
             side = "test pair has a new rating" if trained else "training pair has a rating"
             raise DataError(
@@ -27,14 +27,14 @@ def rating_errors(backend: Backend, models: Sequence[Model], cuts: Iterable[Cut]
                 "--columns rating=NAME, or change the split."
             )
         if fold == 0:
-            known = backend.value(count(every)) - tested
+            known = backend.value(every.count()) - tested
             backend.reporter.note(
                 f"{counted(trained, 'training rating')}, {counted(tested, 'test rating')}."
                 + f" Left out {known:,} of pairs that training has too." * bool(known)
             )
         for run, model in enumerate(models):
             errors = step(
-                "predict/user_errors",
+                "ranking/predict/user_errors",
                 held=held,
                 predictions=predictor.predictions(model),
                 **predictor.scale,
@@ -46,4 +46,4 @@ def rating_errors(backend: Backend, models: Sequence[Model], cuts: Iterable[Cut]
             per_user.append(errors.kept())
             backend.table(per_user[-1])
         backend.release(per_user)
-    return step("predict/errors", user_errors=union(per_user)).kept()
+    return step("ranking/predict/errors", user_errors=union(per_user)).kept()

@@ -3,19 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from cfsql.engine.plan import Relation, count, step
+from cfsql.engine.plan import Relation, step
 from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.options import Reading
-from cfsql.models.audience import Audience, Size
-from cfsql.models.graph import Graph
-from cfsql.models.neighbours import Finder
-from cfsql.models.ranking import Ranking
-from cfsql.models.rules import Rules
-from cfsql.models.settings import Model, Part
-from cfsql.tasks.data import Data
-from cfsql.tasks.recommend import Server
+from cfsql.parts.graph import Graph
+from cfsql.parts.kernel import Finder
+from cfsql.parts.recipients import Recipients, Size
+from cfsql.parts.settings import Valuation
+from cfsql.ranking.lists import Ranking
+from cfsql.ranking.model import Model
+from cfsql.ranking.rules import Rules
+from cfsql.tasks.recommend import Recommender
 from cfsql.tasks.splits import Cut
+from cfsql.workspace.base import Data
 
 
 @dataclass
@@ -31,22 +32,22 @@ class Examiner:
     def __post_init__(self) -> None:
         self.finder = Finder(self.data.backend)
 
-    def server(self, model: Model) -> Server:
-        return Server(self.data, model, self.reading, self.cut.train, self.finder)
+    def recommender(self, model: Model) -> Recommender:
+        return Recommender(self.data, model, self.reading, self.cut.train, self.finder)
 
     def ranking(self, model: Model, test: Relation | None = None, size: Size = "most") -> Ranking:
         """For the users of the test, or of a part of it."""
-        return self.ranking_by(self.server(model), test or self.test, size)
+        return self.ranking_by(self.recommender(model), test or self.test, size)
 
-    def ranking_by(self, server: Server, asked: Relation, size: Size = "most") -> Ranking:
+    def ranking_by(self, recommender: Recommender, asked: Relation, size: Size = "most") -> Ranking:
         histories = self.cut.histories
-        server.check_data(self.rules, are_visitors=histories is not None)
+        recommender.check_data(self.rules, are_visitors=histories is not None)
         if histories:
-            audience = Audience.of_visitors(server.graph, asked, histories, size)
+            recipients = Recipients.of_visitors(recommender.graph, asked, histories, size)
         else:
-            audience = Audience.of_users(server.graph, asked, "user_id", size)
-        ranking = server.ranking(audience, self.rules)
-        server.check()
+            recipients = Recipients.of_users(recommender.graph, asked, "user_id", size)
+        ranking = recommender.ranking(recipients, self.rules)
+        recommender.check()
         return ranking
 
     def user_metrics(
@@ -56,8 +57,8 @@ class Examiner:
         return step(
             "tasks/evaluate/user_metrics",
             lists=lists,
-            served=ranking.audience.served,
-            seen=ranking.audience.seen,
+            served=ranking.recipients.served,
+            seen=ranking.recipients.seen,
             items=ranking.graph.items,
             run=run,
             fold=fold,
@@ -66,14 +67,14 @@ class Examiner:
 
 
 def hits_to_find(
-    data: Data, cut: Cut, judge: Part, include_seen: bool, note: Callable[[str], None]
+    data: Data, cut: Cut, judge: Valuation, include_seen: bool, note: Callable[[str], None]
 ) -> Relation:
     """The test pairs of a cut. `judge` says which of the held-out pairs count."""
     backend = data.backend
     test = everything = cut.test(judge)
     if not include_seen:
-        test = step("tasks/evaluate/fresh_test", test=everything)
-    size = backend.value(count(test))
+        test = everything.where("not is_repeat")
+    size = backend.value(test.count())
     if not size:
         raise DataError(
             "There are no test pairs: all of them are in the ratings, or are no hits. Load "
@@ -81,13 +82,13 @@ def hits_to_find(
         )
     if cut.cutoff:
         note(f"The cut-off is {cut.cutoff}: models learn from what came before it.")
-    if dropped := backend.value(count(everything)) - size:
+    if dropped := backend.value(everything.count()) - size:
         note(
             f"Dropped {counted(dropped, 'test pair')} found in the ratings too."
             if cut.train.pairs.recipe == data.log().pairs.recipe
             else f"Left out {counted(dropped, 'test pair')} that the user had before. "
             "--include-seen counts such repeats."
         )
-    trained = backend.value(count(Graph.of(cut.train, None).pairs))
+    trained = backend.value(Graph.of(cut.train).pairs.count())
     note(f"{counted(trained, 'training pair')}, {counted(size, 'test pair')}.")
     return test

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from cfsql.engine.base import Row
-from cfsql.engine.plan import among, step
-from cfsql.models.settings import Model
+from cfsql.engine.plan import step
 from cfsql.output.html_report import Findings
+from cfsql.ranking.model import Model
 from cfsql.tasks.evaluate.examiner import Examiner
 from cfsql.tasks.evaluate.runs import Evaluation
 from cfsql.tasks.splits import Split
@@ -49,17 +49,19 @@ def findings(evaluation: Evaluation, split: Split, command: str) -> Findings:
 
 def _examples(examiner: Examiner, model: Model, n: int) -> tuple[list[Row], list[Row]]:
     """Some users' lists with reasons, and their latest items."""
-    backend, server = examiner.data.backend, examiner.server(model)
+    backend, recommender = examiner.data.backend, examiner.recommender(model)
     earlier = examiner.cut.histories or examiner.cut.train
-    known = among(examiner.test, "user_id", earlier.pairs, "user_id")
+    known = examiner.test.among("user_id", earlier.pairs, "user_id")
     drawn = step("tasks/evaluate/drawn_users", test=known, size=_EXAMPLE_USERS).kept()
-    ranking = examiner.ranking_by(server, drawn, "many")
+    ranking = examiner.ranking_by(recommender, drawn, "many")
     reasons = replace(ranking, rules=replace(ranking.rules, n=n)).reasons(best_only=True)
-    hits, events = (among(x, "user_id", drawn, "user_id") for x in (examiner.test, earlier.events))
+    hits, events = (x.among("user_id", drawn, "user_id") for x in (examiner.test, earlier.events))
     chosen = {(row["user_id"], row["item_id"]) for row in backend.rows(hits)}
     lines = [
         row | {"is_hit": (row["user_id"], row["item_id"]) in chosen}
-        for row in backend.rows(server.answers.explanations(ranking, reasons, worded=True))
+        for row in backend.rows(recommender.answers.explanations(ranking, reasons, worded=True))
     ]
-    latest = step("tasks/evaluate/latest_items", events=events, labels=server.ids.labels(), size=3)
+    latest = step(
+        "tasks/evaluate/latest_items", events=events, labels=recommender.ids.labels(), size=3
+    )
     return lines, backend.rows(latest)

@@ -12,11 +12,11 @@ from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import LISTS
-from cfsql.models.graph import Log, numbers
-from cfsql.models.ranking import Ranking
-from cfsql.models.settings import Model
-from cfsql.tasks.data import Data
+from cfsql.parts.graph import Log, numbers
+from cfsql.ranking.lists import Ranking
+from cfsql.ranking.model import Model
 from cfsql.tasks.evaluate.examiner import Examiner
+from cfsql.workspace.base import Data
 
 
 @dataclass(frozen=True)
@@ -30,23 +30,23 @@ class OutsideLists:
         self, examiner: Examiner, stock: Relation, note: Callable[[str], None]
     ) -> tuple[Ranking, Relation]:
         """The lists, and a ranking that says who is served and which rules hold."""
-        server, rules = examiner.server(self.filler), examiner.rules
+        recommender, rules = examiner.recommender(self.filler), examiner.rules
         # The tool may know items that the training side does not.
-        named = union([server.graph.log.pairs, Log.of(self.rows).pairs])
-        server.graph = replace(server.graph, items=numbers(named, "item_id"))
-        ranking = examiner.ranking_by(server, examiner.test)
+        named = union([recommender.graph.log.pairs, Log.of(self.rows).pairs])
+        recommender.graph = replace(recommender.graph, items=numbers(named, "item_id"))
+        ranking = examiner.ranking_by(recommender, examiner.test)
         entries = step(
             "tasks/evaluate/outside_entries",
             entries=self.rows,
-            served=ranking.audience.served,
-            items=server.graph.items,
-            seen=ranking.audience.seen,
+            served=ranking.recipients.served,
+            items=recommender.graph.items,
+            seen=ranking.recipients.seen,
             stock=stock,
             include_seen=rules.include_seen,
         ).kept()
         scores = step("tasks/evaluate/outside_scores", entries=entries)
-        lists = ranking.limits.lists(scores, rules.n).kept()
-        inputs = {"entries": entries, "lists": lists, "served": ranking.audience.served}
+        lists = ranking.rulebook.lists(scores, rules.n).kept()
+        inputs = {"entries": entries, "lists": lists, "served": ranking.recipients.served}
         [faults] = examiner.data.backend.rows(
             step("tasks/evaluate/outside_faults", **inputs, n=rules.n)
         )

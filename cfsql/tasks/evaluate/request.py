@@ -1,6 +1,6 @@
 """What one call of `eval` asks for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -8,15 +8,17 @@ from typing import Any
 
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
-from cfsql.models.ratings import RATERS, rater
-from cfsql.models.rules import Rules
-from cfsql.models.settings import MODEL_OPTIONS, Model, Part
 from cfsql.options import Options, check_names, flag, option
 from cfsql.output import html_report, sweep_plot
-from cfsql.tasks.data import several
+from cfsql.parts import PAIR
+from cfsql.parts.settings import Valuation
+from cfsql.ranking.model import MODEL_OPTIONS, Model
+from cfsql.ranking.ratings import RATERS, rater
+from cfsql.ranking.rules import Rules
 from cfsql.tasks.evaluate import outside
+from cfsql.tasks.ids import several
 from cfsql.tasks.splits import Cut, Files, Split, hold_out
-from cfsql.workspace.local import Workspace
+from cfsql.workspace.base import Workspace
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,21 @@ class Request:
     reading: Reading
 
     @classmethod
-    def of(cls, models: object, options: Mapping[str, Any]) -> "Request":
+    def of(
+        cls,
+        models: object,
+        options: Mapping[str, Any],
+        find: Callable[[str, Mapping[str, Any]], Model],
+    ) -> "Request":
         reading = Reading.declared()
         groups = (group.declared() for group in (Rules, Split, Files, Wanted))
         check_names(options, MODEL_OPTIONS, reading, *groups)
         wanted, split = Wanted.of(options), Split.of(options)
         if wanted.predict:
             _check_predicting(options)
-        usual, named = (RATERS, rater) if wanted.predict else (["itemcf", "usercf"], Model.named)
+        usual, named = (
+            (RATERS, rater) if wanted.predict else ([one.as_model() for one in PAIR], find)
+        )
         names = [str(name) for name in several(models or usual)]
         ks = several(options.get("k")) or [None]
         asked = [named(name, {**options, "k": k}) for name in names for k in ks]
@@ -87,12 +96,12 @@ class Request:
         return *vars(self.files).values(), *self.rules.files, *self.outside_lists.values()
 
     @property
-    def judge(self) -> Part:
-        return Part.named("popular", Part.checked({**self.options, "k": None}))
+    def judge(self) -> Valuation:
+        return Valuation.of(self.options)
 
     def cuts(self, workspace: Workspace) -> Iterator[Cut]:
         if self.files.test is not None:
-            judge = Part(weight="rating") if self.wanted.predict else self.judge
+            judge = Valuation(weight="rating") if self.wanted.predict else self.judge
             yield Cut.of_files(workspace, self.files, self.reading, judge)
             return
         for fold in range(self.split.folds):

@@ -6,16 +6,17 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from cfsql.engine.plan import Relation, count, step, union
+from cfsql.engine.plan import Relation, step, union
 from cfsql.ingest.options import Reading
-from cfsql.models.graph import Graph
-from cfsql.models.ranking import Ranking
-from cfsql.models.rules import Rules
-from cfsql.models.settings import Model, Part
-from cfsql.tasks.data import Data
+from cfsql.parts.graph import Graph
+from cfsql.parts.settings import Valuation
+from cfsql.ranking.lists import Ranking
+from cfsql.ranking.model import Model
+from cfsql.ranking.rules import Rules
 from cfsql.tasks.evaluate.examiner import Examiner, hits_to_find
 from cfsql.tasks.evaluate.outside import OutsideLists
 from cfsql.tasks.splits import Cut
+from cfsql.workspace.base import Data
 
 Entrant = Model | OutsideLists
 
@@ -57,7 +58,7 @@ class Evaluation:
     segments: Sequence[Segment]
     rules: Rules  # with the longest length
     reading: Reading  # for the files of the rules
-    judge: Part  # whose weights say which held-out pairs are hits
+    judge: Valuation  # whose weights say which held-out pairs are hits
     notes: list[str] = field(default_factory=list)
     examiners: list[Examiner] = field(default_factory=list)  # one for each cut
     _per_user: list[Relation] = field(default_factory=list)
@@ -77,7 +78,7 @@ class Evaluation:
         self.examiners.append(examiner)
         stock = self._stock(cut)
         tests = dict(self._tests(cut, test, stock))
-        shared = [*tests.values(), stock, cut.train.events, Graph.of(cut.train, None).pairs]
+        shared = [*tests.values(), stock, cut.train.events, Graph.of(cut.train).pairs]
         # The largest K goes first, so that a sweep counts co-occurrences once.
         order = sorted(enumerate(self.entrants), key=lambda pair: _turn(pair[1]))
         for done, (at, entrant) in enumerate(order, 1):
@@ -108,11 +109,11 @@ class Evaluation:
         return step("tasks/evaluate/evaluations", estimates=estimates, **metrics).kept()
 
     def _stock(self, cut: Cut) -> Relation:
-        graph, others = Graph.of(cut.train, None), [cut.held.pairs]
+        graph, others = Graph.of(cut.train), [cut.held.pairs]
         if cut.histories:
             others.append(cut.histories.pairs)
         if catalogue := self.data.catalogue():
-            others.append(step("extras/catalogued", catalogue=catalogue.rows("item_id")))
+            others.append(step("parts/data/catalogued", catalogue=catalogue.rows("item_id")))
         inputs = {"items": graph.items, "counts": graph.counts("item"), "others": union(others)}
         return step("tasks/evaluate/stock", **inputs).kept()
 
@@ -125,7 +126,7 @@ class Evaluation:
         for segment in self.segments:
             bounds = {"by": segment.by, "least": segment.least, "most": segment.most}
             part = step("tasks/evaluate/segment", test=placed, **bounds) if segment.by else test
-            if self.data.backend.value(count(part)):
+            if self.data.backend.value(part.count()):
                 yield segment, part
 
     def _score(
@@ -151,7 +152,7 @@ class Evaluation:
                     lists=lists,
                     items=ranking.graph.items,
                     stock=stock,
-                    seen=ranking.audience.seen,
+                    seen=ranking.recipients.seen,
                     run=number,
                     fold=fold,
                     model=entrant.name,
@@ -169,7 +170,11 @@ class Evaluation:
 
 def _turn(entrant: Entrant) -> tuple[bool, bool, int]:
     """Outside lists come first, so that a fault in them wastes no work."""
-    return isinstance(entrant, Model), entrant.name == "tuned", -(entrant.k or 0)
+    return (
+        isinstance(entrant, Model),
+        isinstance(entrant, Model) and entrant.is_stored,
+        -(entrant.k or 0),
+    )
 
 
 def versus(entrants: Sequence[Entrant], at: int) -> int | None:

@@ -5,22 +5,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from cfsql.engine.plan import Relation, among, count, step
+from cfsql.engine.plan import Relation, step
 from cfsql.engine.reporter import counted
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import EVENTS
-from cfsql.models.audience import Audience, Size
-from cfsql.models.graph import Graph, Log
-from cfsql.models.neighbours import Finder
-from cfsql.models.ranking import Ranking
-from cfsql.models.rules import Limits, Rules
-from cfsql.models.settings import Model
+from cfsql.parts.graph import Graph, Log
+from cfsql.parts.kernel import Finder
+from cfsql.parts.recipients import Recipients, Size
+from cfsql.ranking.lists import Ranking
+from cfsql.ranking.model import Model
+from cfsql.ranking.rules import Rules
 from cfsql.tasks import checks
-from cfsql.tasks.data import Data, Ids, as_id, is_table, listed, several, typed
+from cfsql.tasks.ids import Ids, as_id, is_table, listed, several, typed
 from cfsql.tasks.recommend.answers import Answers
-from cfsql.tasks.recommend.ids import Lookup
 from cfsql.tasks.recommend.limits import RuleReader
+from cfsql.tasks.recommend.lookup import Lookup
+from cfsql.workspace.base import Data
 
 _FEW = 4  # so many users are served in one query
 
@@ -53,7 +54,7 @@ class Whom:
 
 
 @dataclass
-class Server:
+class Recommender:
     """One model on one log. Its methods make plans; `check` runs the checks that they call for."""
 
     data: Data
@@ -65,9 +66,7 @@ class Server:
 
     @cached_property
     def graph(self) -> Graph:
-        needs_catalogue = "content" in self.model.parts
-        catalogue = self.data.catalogue() if needs_catalogue else None
-        return Graph.of(self.training or self.data.log(), catalogue, self.model)
+        return self.model.graph(self.training or self.data.log(), self.data.catalogue)
 
     @cached_property
     def finder(self) -> Finder:
@@ -75,20 +74,21 @@ class Server:
 
     @property
     def ids(self) -> Lookup:
-        return Lookup(self.data, self.model, self.graph)
+        return Lookup(self.data, self.graph)
 
     @property
     def answers(self) -> Answers:
         return Answers(self.ids)
 
-    def limits(self, rules: Rules, audience: Audience, side: str = "item") -> Limits:
-        return RuleReader(self.ids, self.reading, self._checks.append).limits(rules, audience, side)
+    @property
+    def rule_reader(self) -> RuleReader:
+        return RuleReader(self.ids, self.reading, self._checks.append)
 
-    def anew(self, model: Model | None = None) -> "Server":
-        """For another request, perhaps with the same parts in another order."""
-        server = replace(self, model=model or self.model, _checks=[])
-        server.graph = self.graph
-        return server
+    def anew(self) -> "Recommender":
+        """For another request."""
+        recommender = replace(self, _checks=[])
+        recommender.graph = self.graph
+        return recommender
 
     def check(self) -> None:
         while self._checks:
@@ -96,70 +96,72 @@ class Server:
 
     def check_data(self, rules: Rules, are_visitors: bool = False) -> None:
         """Whether the data has what the options need. Visitors bring an order of their own."""
-        needs = [*self.model.needs(), *([("times", "trending")] * (rules.fallback == "trending"))]
+        needs = [*self.model.needs()]
+        if rules.fallback:
+            needs += self.model.fallback(rules.fallback).needs()
         needs = [need for need in needs if not (are_visitors and need[1] == "--recency")]
         checks.check_needs(self.data.backend, self.graph.log, dict.fromkeys(needs))
         weights = {weight for part in self.model.parts.values() for weight in part.event_weights}
         checks.check_kinds(self.data.backend, self.graph.log, weights)
 
-    def audience(self, whom: Whom, rules: Rules) -> Audience:
+    def recipients(self, whom: Whom, rules: Rules) -> Recipients:
         is_new = whom.items is not None or whom.histories is not None
         self._checks.append(lambda: self.check_data(rules, is_new))
         if whom.items is not None:
-            cart = step("extras/cart", items=[as_id(one) for one in whom.items]).requested()
+            cart = step("parts/data/cart", items=[as_id(one) for one in whom.items]).requested()
             return self.visitors(cart, rules, "few")
         if whom.histories is not None:
             return self.visitors(self.histories(whom.histories), rules, "many")
         if whom.users is None:
-            return Audience.everyone(self.graph)
+            return Recipients.everyone(self.graph)
         asked, id = listed(self.data, "user", whom.users, self.reading)
         self._checks.append(lambda: self.ids.check_users(asked, id, rules))
         is_few = isinstance(whom.users, list) and len(whom.users) <= _FEW
-        of = Audience.of_users if rules.fallback else Audience.of_known
+        of = Recipients.of_users if rules.fallback else Recipients.of_known
         return of(self.graph, asked, id, "few" if is_few else "many")
 
     def histories(self, source: Any) -> Relation:
         rows = self.data.read(source, EVENTS, self.reading, needs={"time", *self.reading.columns})
-        return step("extras/timed_histories", histories=rows)
+        return step("parts/data/timed_histories", histories=rows)
 
-    def visitors(self, events: Relation, rules: Rules, size: Size) -> Audience:
+    def visitors(self, events: Relation, rules: Rules, size: Size) -> Recipients:
         self._checks.append(lambda: self.ids.check_history(events, rules))
-        return Audience.of_visitors(self.graph, events, Log.of(events), size)
+        return Recipients.of_visitors(self.graph, events, Log.of(events), size)
 
-    def ranking(self, audience: Audience, rules: Rules) -> Ranking:
-        limits = self.limits(rules, audience)
-        return Ranking(self.graph, self.finder, self.model, audience, rules, limits)
+    def ranking(self, recipients: Recipients, rules: Rules) -> Ranking:
+        rulebook = self.rule_reader.rulebook(rules, recipients)
+        return Ranking(self.graph, self.finder, self.model, recipients, rules, rulebook)
 
     def recommend(self, whom: Whom, rules: Rules, reasons: bool) -> tuple[Relation, Relation]:
         """The answer, and who was served."""
-        ranking = self.ranking(self.audience(whom, rules), rules)
+        ranking = self.ranking(self.recipients(whom, rules), rules)
         self.check()
         backend = self.data.backend
         lists = (ranking.reasons(best_only=True) if reasons else ranking.lists()).kept()
-        if not rules.fallback and (short := backend.value(count(ranking.short(lists)))):
+        if not rules.fallback and (short := backend.value(ranking.short(lists).count())):
             backend.reporter.note(
                 f"{counted(short, 'list')} came out shorter than {rules.n}. "
                 "--fallback popular fills short lists."
             )
-        return self.answers.recommendations(ranking, lists, reasons), ranking.audience.served
+        return self.answers.recommendations(ranking, lists, reasons), ranking.recipients.served
 
     def explain(self, whom: Whom, rules: Rules, item: object, worded: bool) -> Relation:
         """The reasons for the lists, or for one item wherever it ranks."""
-        ranking = self.ranking(self.audience(whom, rules), replace(rules, fallback=None))
+        ranking = self.ranking(self.recipients(whom, rules), replace(rules, fallback=None))
         self.check()
         if item is not None:
             item = self.ids.resolve("item", item)
-            only = [*ranking.limits.only, among(self.graph.items, "id", typed([item]), "id")]
-            ranking = replace(ranking, limits=replace(ranking.limits, only=only))
+            chosen = self.graph.items.among("id", typed([item]), "id")
+            ranking = replace(ranking, rulebook=ranking.rulebook.narrowed(chosen))
         reasons = ranking.reasons().kept()
         backend = self.data.backend
-        if item is not None and not backend.value(count(reasons)):
+        if item is not None and not backend.value(reasons.count()):
             backend.reporter.note(
                 f"Item {item!r} has no score: no neighbour leads to it, a rule bars it, or it has "
                 "been seen already, in which case --include-seen explains it."
             )
-        first_rating = step("runtime/first_rating", events=self.graph.log.events)
-        if worded and ranking.first_part.liked is None and backend.rows(first_rating):
+        ratings = self.graph.log.contents["ratings"]
+        if worded and self.model.first_part.liked is None and backend.value(ratings):
             backend.reporter.note(
                 "Any rating counts as a like here, however low. --liked X sets the bar."
             )

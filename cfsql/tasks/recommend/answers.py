@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from cfsql.engine.plan import Relation, step, without
-from cfsql.models.ranking import Ranking
-from cfsql.tasks.recommend.ids import Lookup
+from cfsql.engine.plan import Relation, step
+from cfsql.ranking.lists import Ranking
+from cfsql.tasks.recommend.lookup import Lookup
 
 
 @dataclass(frozen=True)
@@ -13,39 +13,26 @@ class Answers:
 
     def recommendations(self, ranking: Ranking, lists: Relation, reasons: bool) -> Relation:
         """The answer of `recommend`. With `reasons`, `lists` holds each item's best reason."""
-        shown, hidden = lists, ["user_no", "item_no"]
+        hidden = ["user_no", "item_no"]
         if reasons:
-            shown = without(lists, "kind", "because_no", "contribution", "detail")
-        shown = ranking.filled(shown)
-        if reasons:
-            fallback = ranking.rules.fallback
-            shown = step("tasks/show/reasoned_lists", lists=shown, reasons=lists, fallback=fallback)
-            shown = self._worded(shown)
+            shown = self.worded(ranking, ranking.filled_reasons(lists))
             hidden += ["kind", "because_no", "detail"]
-            hidden += ["reason"] * (self._has_only("item") and not fallback)
-        served = ranking.audience.served
-        answer = step(
-            "tasks/show/recommendations", lists=shown, served=served, labels=self.ids.labels()
-        )
-        return without(answer, *hidden)
+            # There is no column that says whether because_id is an item or a user.
+            kinds = ranking.kinds_of_reason
+            is_plain = all(one.is_evident and one.cause == "history" for one in kinds)
+            hidden += ["reason"] if is_plain and not ranking.rules.fallback else []
+        else:
+            shown = ranking.filled(lists)
+        inputs = {"served": ranking.recipients.served, "labels": self.ids.labels()}
+        return step("tasks/show/recommendations", lists=shown, **inputs).without(*hidden)
 
     def explanations(self, ranking: Ranking, reasons: Relation, worded: bool = False) -> Relation:
-        inputs = {"served": ranking.audience.served, "labels": self.ids.labels()}
-        answer = step("tasks/show/explanations", reasons=self._worded(reasons, True), **inputs)
-        return without(answer, *["reason"] * (self._has_only("item", "user") and not worded))
+        inputs = {"served": ranking.recipients.served, "labels": self.ids.labels()}
+        shown = self.worded(ranking, reasons, with_ids=True)
+        answer = step("tasks/show/explanations", reasons=shown, **inputs)
+        is_plain = all(one.is_evident for one in ranking.kinds_of_reason)
+        return answer.without("reason") if is_plain and not worded else answer
 
-    def _has_only(self, *kinds: str) -> bool:
-        """Whether all reasons are of these kinds, and so need no words beside their ids."""
-        parts = self.ids.model.parts
-        hops = any(part.hop for part in parts.values())
-        return parts.keys() <= set(kinds) and not hops and not self.ids.model.trend
-
-    def _worded(self, reasons: Relation, with_ids: bool = False) -> Relation:
-        return step(
-            "tasks/show/worded_reasons",
-            reasons=reasons,
-            labels=self.ids.labels(),
-            users=self.ids.graph.users,
-            half_life=self.ids.model.half_life,
-            with_ids=with_ids,
-        )
+    def worded(self, ranking: Ranking, reasons: Relation, with_ids: bool = False) -> Relation:
+        inputs = {"labels": self.ids.labels(), "users": ranking.graph.users}
+        return step("tasks/show/worded_reasons", reasons=reasons, with_ids=with_ids, **inputs)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from cfsql.engine.base import Row
 from cfsql.errors import DataError
-from cfsql.models.rules import Rules
-from cfsql.models.settings import Part
-from cfsql.options import Option, Options, option
+from cfsql.options import Option, Options, checked, option
+from cfsql.parts.settings import Valuation
+from cfsql.ranking.model import PART_OPTIONS
+from cfsql.ranking.rules import Rules
 from cfsql.store.results import save_tuned
 from cfsql.tasks import checks
 from cfsql.tasks.evaluate import Examiner
@@ -23,7 +24,7 @@ from cfsql.tasks.tune.trials import METRICS, Trials
 from cfsql.tasks.tune.validation import Validation
 
 if TYPE_CHECKING:
-    from cfsql.workspace.local import Workspace
+    from cfsql.workspace.base import Workspace
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Tuning(Options):
 
     @classmethod
     def accepted(cls) -> dict[str, Option]:
-        others = Rules.declared() | Split.declared() | Files.declared() | Part.declared()
+        others = Rules.declared() | Split.declared() | Files.declared() | PART_OPTIONS
         question = ("n", "include_seen", "liked", "event_weights")
         names = (*question, "seed", "split", "fraction", "at", "test", "max_degree")
         return cls.declared() | {name: others[name] for name in names}
@@ -47,7 +48,7 @@ class Tuning(Options):
 
 def tune(workspace: "Workspace", options: Mapping[str, Any]) -> list[Row]:
     tuning, rules, split = Tuning.of(options), Rules.of(options), Split.of(options)
-    backend, reporter, given = workspace.backend, workspace.reporter, Part.checked(options)
+    backend, reporter, given = workspace.backend, workspace.reporter, checked(PART_OPTIONS, options)
     test, store, log = options.get("test"), workspace.store, workspace.log()
     if isinstance(test, str | PathLike) and not Path(test).exists():
         raise DataError(f"Cannot read {test}: No such file or directory. Check the path.")
@@ -55,7 +56,7 @@ def tune(workspace: "Workspace", options: Mapping[str, Any]) -> list[Row]:
         budget = Budget(tuning.budget, tuning.minutes, advance)
         if test is None:
             log = hold_out(backend, log, split).train
-        judge = Part.named("popular", given)
+        judge = Valuation.taking(given)
         checks.check_needs(backend, log, judge.needs())
         checks.check_kinds(backend, log, judge.event_weights)
         kind = tuning.validate or (split.split if test is None else "random")
@@ -74,6 +75,6 @@ def tune(workspace: "Workspace", options: Mapping[str, Any]) -> list[Row]:
         search = Search(Trials(examiner, space.start(), tuning.metric), space, budget)
         summary = Summary(search, search.run(), tuning.metric, rules)
         board, words = summary.leaderboard(), summary.in_words()
-    save_tuned(store, summary.winner.model, asdict(split))
+    save_tuned(store, summary.winner.model.saved(), asdict(split))
     reporter.note(words)
     return board

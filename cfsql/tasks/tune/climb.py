@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from cfsql.models.settings import Model, Part
+from cfsql.parts.base import Part
+from cfsql.ranking.model import Model
 from cfsql.tasks.tune.budget import Budget, SpentError
 from cfsql.tasks.tune.space import (
     TRENDS,
@@ -14,10 +15,12 @@ from cfsql.tasks.tune.space import (
     around,
     changed,
     live,
+    novelty_of,
     rarer,
     rungs,
     turned,
     weighed,
+    with_novelty,
 )
 from cfsql.tasks.tune.trials import WORTH_A_MOVE, Candidates, Leader, Trial, Trials
 
@@ -102,10 +105,10 @@ class Climb(Leader):
     def _try(self, model: Model, reweigh: bool = False) -> bool:
         """Finds the candidates of the parts that changed, and moves there if that is better."""
         names = [name for name, part in model.parts.items() if part != self.best.model.parts[name]]
-        key = tuple(replace(model.parts[name], novelty=0.0) for name in names)
+        key = tuple(with_novelty(model.parts[name], 0.0) for name in names)
         if not names or key in self._tried:
             return False
-        self._tried |= {key, tuple(replace(self.best.model.parts[n], novelty=0.0) for n in names)}
+        self._tried |= {key, tuple(with_novelty(self.best.model.parts[n], 0.0) for n in names)}
         weights = around(WEIGHTS, model.weights[names[0]], 1) if reweigh else []
         models = [model, *(weighed(model, names[0], weight) for weight in weights)]
         first = self._found(model, names)
@@ -123,7 +126,9 @@ class Climb(Leader):
         self._blend()
         new, pool = self.best.model, self.best.pool
         is_moved = replace(old, parts=new.parts, mix=new.mix) != new
-        shifted = [n for n in pool if abs(pool[n].novelty - new.parts[n].novelty) > _FAR_NOVELTY]
+        shifted = [
+            n for n in pool if abs(pool[n].novelty - novelty_of(new.parts[n])) > _FAR_NOVELTY
+        ]
         if stale := list(pool) if is_moved else shifted:
             self.best = self._found(new, stale)
             self._blend()

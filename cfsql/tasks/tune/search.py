@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from cfsql.models.settings import Model
+from cfsql.ranking.model import Model
 from cfsql.tasks.tune.budget import Budget, SpentError
 from cfsql.tasks.tune.climb import Climb
 from cfsql.tasks.tune.space import Space, damped, damping_lines, live, trimmed

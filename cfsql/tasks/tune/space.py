@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from cfsql.engine.plan import count, step
-from cfsql.models.graph import Log
-from cfsql.models.settings import PARTS, Model, Part
-from cfsql.tasks.data import Data
+from cfsql.engine.plan import step
+from cfsql.options import checked
+from cfsql.parts import PARTS
+from cfsql.parts.base import Part, Personal
+from cfsql.parts.graph import Log
+from cfsql.ranking.model import PART_OPTIONS, Model
+from cfsql.workspace.base import Data
 
 WEIGHTS = (0.03, 0.05, 0.08, 0.12, 0.2, 0.3, 0.45, 0.7, 1.0, 1.5, 2.2, 3.3, 5.0, 8.0)
 TRENDS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0)
@@ -74,7 +77,7 @@ class Space:
         usable = {"again": include_seen, "content": has_attributes, "trending": days > 0}
         strengths = {
             "one": True,
-            "count": has["events"] > 1.02 * backend.value(count(log.pairs)),
+            "count": has["events"] > 1.02 * backend.value(log.pairs.count()),
             "rating": has["ratings"],
             "quantity": has["quantities"],
         }
@@ -99,7 +102,7 @@ class Space:
 
     def start(self) -> Model:
         parts = {}
-        for name in sorted(self.parts, key=PARTS.index):
+        for name in sorted(self.parts, key=list(PARTS).index):
             settings = {"recency": 0.5, "vote_recency": 0.5} | _STARTS[name]
             if not self.is_ordered:
                 settings |= {"recency": 0.0, "vote_recency": 0.0} if name != "again" else {}
@@ -107,7 +110,7 @@ class Space:
                 settings |= {"k": 200, "power": 1.5}
             if "again" in self.parts and "count" in self.strengths:
                 settings["weight"] = "count"
-            parts[name] = Part.named(name, settings | dict(self.fixed))
+            parts[name] = PARTS[name].taking(settings | dict(self.fixed))
         model = Model("blend", parts, mix=tuple((name, _START_WEIGHTS[name]) for name in parts))
         trend = 0.5 if self.is_ordered else 0.0
         return replace(model, trend=trend, half_life=self.half_lives[5]) if self.days else model
@@ -121,11 +124,14 @@ class Space:
 
     def dials(self, model: Model) -> Iterator[Dial]:
         for part, setting in (dial.split(".") for dial in _ORDER.split()):
-            if part not in model.parts or (Part.declared()[setting].needs and not self.days):
+            if part not in model.parts or (PART_OPTIONS[setting].needs and not self.days):
                 continue
             if setting == "hop" and not self.is_ordered:  # costly, and of no help in filling gaps
                 continue
-            if setting not in ("window", "distance", "backward") or model.parts[part].window:
+            if (
+                setting not in ("window", "distance", "backward")
+                or vars(model.parts[part])["window"]
+            ):
                 yield Dial(part, setting, _LADDERS[setting])
 
 
@@ -138,6 +144,14 @@ def around(ladder: Sequence[float], value: float, reach: int) -> list[float]:
     return [rung for direction in (1, -1) for rung in rungs(ladder, value, direction)[:reach]]
 
 
+def novelty_of(part: Part) -> float:
+    return part.novelty if isinstance(part, Personal) else 0.0
+
+
+def with_novelty(part: Part, novelty: float) -> Part:
+    return replace(part, novelty=novelty) if isinstance(part, Personal) else part
+
+
 def changed(model: Model, name: str, **settings: Any) -> Model:
     return replace(model, parts={**model.parts, name: replace(model.parts[name], **settings)})
 
@@ -146,7 +160,7 @@ def turned(model: Model, dial: Dial, value: float) -> Model:
     settings = {dial.setting: value}
     if dial.part == "item" and dial.setting in ("beta", "power"):
         # Both also weigh against popular items. Novelty undoes that, or it would hide the rest.
-        old = model.parts["item"]
+        old = model.neighbourly[0]
         rarity = old.beta + old.novelty / old.power
         novelty = settings.get("power", old.power) * (rarity - settings.get("beta", old.beta))
         settings["novelty"] = _novelty(novelty)
@@ -159,7 +173,7 @@ def weighed(model: Model, name: str, weight: float) -> Model:
 
 def rarer(model: Model, names: Sequence[str], by: float) -> Model:
     for name in (name for name in names if name != "trending"):
-        model = changed(model, name, novelty=_novelty(model.parts[name].novelty + by))
+        model = changed(model, name, novelty=_novelty(novelty_of(model.parts[name]) + by))
     return model
 
 
@@ -177,17 +191,17 @@ def trimmed(model: Model, names: Sequence[str]) -> Model:
     if "trending" in parts and len(parts) > 1:
         # It has no options of its own, and takes those that the others share.
         others = trimmed(model, [name for name in names if name != "trending"])
-        parts["trending"] = Part.named("trending", Part.checked(others.options()))
+        parts["trending"] = PARTS["trending"].taking(checked(PART_OPTIONS, others.options()))
     mix = tuple((name, model.weights[name]) for name in names)
     half_life = model.half_life if model.trend or "trending" in parts else Model.half_life
     slow = model.slow_half_life if model.trend else None
     kept = replace(model, parts=parts, mix=mix, half_life=half_life, slow_half_life=slow)
-    return Model.from_json(kept.kind, kept.as_json())
+    return Model.from_saved(kept.kind, kept.saved())
 
 
 def damped(blend: Model, start: Model) -> Model:
     """Damping holds popular items back, as novelty did, and finds its echoes through ItemCF."""
-    parts = {n: replace(p, novelty=start.parts[n].novelty) for n, p in blend.parts.items()}
+    parts = {n: with_novelty(p, novelty_of(start.parts[n])) for n, p in blend.parts.items()}
     others = sum(blend.weights[name] for name in parts if name != "item")
     weight = max(blend.weights["item"], round(others / 2, 2))
     model = weighed(replace(blend, parts=parts), "item", weight)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from cfsql.engine.base import Row
 from cfsql.engine.reporter import counted
-from cfsql.models.rules import Rules
-from cfsql.models.settings import Model
+from cfsql.ranking.model import Model
+from cfsql.ranking.rules import Rules
 from cfsql.tasks.tune.search import Search
 from cfsql.tasks.tune.trials import Trial
 

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from cfsql.engine.plan import Relation, contenders, count, step, union
-from cfsql.models.ranking import Ranking
-from cfsql.models.settings import Model, Part
+from cfsql.engine.packing import contenders
+from cfsql.engine.plan import Relation, step, union
+from cfsql.parts.baselines import Popular
+from cfsql.ranking.lists import Ranking
+from cfsql.ranking.model import Model
 from cfsql.tasks.evaluate import Examiner
+from cfsql.tasks.tune.space import novelty_of
 
 METRICS = ("ndcg", "user_recall", "recall", "precision", "map", "mrr", "hit_rate")
 # As a share of the metric. Smaller gains are noise, and tend to lead to a costly model.
@@ -49,7 +52,7 @@ class Trials:
         """`widest` has every part that may be tried, so that all number their items alike."""
         self.backend, self._examiner, self._metric = examiner.data.backend, examiner, metric
         self._ranking = examiner.ranking(widest, size="many")
-        self.users: int = self.backend.value(count(self._ranking.audience.served))
+        self.users: int = self.backend.value(self._ranking.recipients.served.count())
         spread = min(_CANDIDATE_ROWS // self.users, _MOST_CANDIDATES)
         self._depth = max(spread, 3 * examiner.rules.n)
 
@@ -62,16 +65,16 @@ class Trials:
         alone = self._of(replace(model, parts={name: part}, trend=0.0))
         alone = replace(alone, rules=replace(alone.rules, n=_TRENDING_CANDIDATES))
         scores, factors = alone.blended.once(), self._trends(model)
-        boosted = step("extras/boosted", scores=scores, factors=factors)
+        boosted = step("parts/boosted", scores=scores, factors=factors)
         rows = step(
             "tasks/tune/candidates",
             best=contenders(boosted, "user_no", "score", self._depth),
             factors=factors,
-            totals=step("runtime/totals", scores=scores),
+            totals=step("ranking/totals", scores=scores),
             popularity=alone.graph.fans(part),
             part=_POOLED.index(name) + 1,
         )
-        return Candidates(rows.kept(alone.batches(f"Trying {name}")), part.novelty)
+        return Candidates(rows.kept(alone.job(f"Trying {name}")), novelty_of(part))
 
     def estimate(self, model: Model, pool: Pool) -> Trial:
         """Weights, novelty and the trend may differ from those that the pool was found under."""
@@ -79,13 +82,13 @@ class Trials:
         for name in _POOLED:
             is_pooled = name in pool
             settings[f"{name}_weight"] = float(model.weights[name]) if is_pooled else 0.0
-            shift = model.parts[name].novelty - pool[name].novelty if is_pooled else 0.0
+            shift = novelty_of(model.parts[name]) - pool[name].novelty if is_pooled else 0.0
             settings[f"{name}_shift"] = round(shift, 6)
         wide = step(
             "tasks/tune/pool",
             candidates=union(one.rows for one in pool.values()),
             test=self._examiner.test,
-            served=ranking.audience.served,
+            served=ranking.recipients.served,
             items=ranking.graph.items,
         ).kept()
         hits = step(
@@ -114,7 +117,7 @@ class Trials:
         return replace(self._ranking, model=model)
 
     def _trends(self, model: Model) -> Relation:
-        counted = Part("popular", liked=self._ranking.first_part.liked)
+        counted = Popular(liked=self._ranking.model.first_part.liked)
         return self._of(replace(model, parts={"popular": counted})).trends
 
     def _gains(self, lists: Relation) -> Relation:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from cfsql.engine.base import Backend
-from cfsql.engine.plan import Relation, count, outside, step, union
+from cfsql.engine.plan import Relation, step, union
 from cfsql.errors import DataError
-from cfsql.models.graph import Log
-from cfsql.models.settings import Part
+from cfsql.parts.graph import Log
+from cfsql.parts.settings import Valuation
 from cfsql.tasks import checks
 from cfsql.tasks.splits import Cut, Split, hold_out
 
@@ -22,7 +22,7 @@ _FRACTIONS = {"random": 0.2, "last": 0.2, "time": 0.2, "visits": 0.1}
 class Validation:
     kind: str
     split: Split  # of the test
-    judge: Part  # whose weights say which held-out pairs are hits
+    judge: Valuation  # whose weights say which held-out pairs are hits
     include_seen: bool
     may_copy: bool  # copies rename the items, so a catalogue would not know them
 
@@ -39,16 +39,16 @@ class Validation:
             raise self._too_little() from error
         test = cut.test(self.judge)
         if not self.include_seen:
-            test = step("tasks/evaluate/fresh_test", test=test)
+            test = test.where("not is_repeat")
         earlier = (cut.histories or cut.train).pairs
         size = _RANDOM_SAMPLE if self.kind == "random" else _SAMPLE
         test = step("tasks/tune/sample", test=test, earlier=earlier, size=size).kept()
-        if not backend.value(count(test)):
+        if not backend.value(test.count()):
             raise self._too_little()
         if self.kind == "last":
             # Users outside the sample keep everything, as they will when the model is used. Not so
             # for gaps: an item's count must lack all its hidden pairs, or damping is misjudged.
-            spared = outside(cut.held.events, "user_id", test, "user_id")
+            spared = cut.held.events.outside("user_id", test, "user_id")
             cut = replace(cut, train=Log.of(union([cut.train.events, spared]).kept()))
         return cut, test
 
@@ -68,7 +68,7 @@ class Validation:
 
 
 def _copied(backend: Backend, log: Log) -> Log:
-    copies = min(round(_ENOUGH_PAIRS / backend.value(count(log.pairs))), _MOST_COPIES)
+    copies = min(round(_ENOUGH_PAIRS / backend.value(log.pairs.count())), _MOST_COPIES)
     return (
         Log.of(step("tasks/evaluate/copies", events=log.events, copies=copies))
         if copies > 1

@@ -1,6 +1,7 @@
 -- One row a run, with every metric. With folds, each metric is the mean over the folds.
 -- Input:  run_metrics, user_metrics, estimates
--- Output: evaluations, in the order of the runs
+-- Output: evaluations
+-- Order:  by run
 with pooled as (
     select
         run,

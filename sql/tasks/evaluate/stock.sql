@@ -1,6 +1,6 @@
 -- Every item that is known, with its standing in training. Tier 1 is the most popular 5% of the
 -- trained items, 2 the next 15%, 3 the long tail, and 4 what no one has had in training.
--- Input:  items and counts (of the training side), others (the held-out and catalogued items)
+-- Input:  items, counts (both of the training side), others (the held-out and catalogued items)
 -- Output: stock (item_id, size, tier)
 -- Ties:   equally popular items share the less popular tier.
 with trained as (

@@ -1,7 +1,8 @@
 -- One side of a split, as `cfsql split` writes it.
 -- Input:  events
--- Output: events without their position, by user, then time. The events of a pair at one time keep
---         their order, so the same one is the latest when the file is loaded.
+-- Output: events without their position
+-- Order:  by user, then time. The events of a pair at one time keep their order, so the same one is
+--         the latest when the file is loaded.
 select
     user_id,
     item_id,

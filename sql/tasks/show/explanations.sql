@@ -1,6 +1,7 @@
 -- Every reason of every listed item. `because` gives its kind.
 -- Input:  reasons (worded), served, labels
--- Output: explanations, by user, then the item's rank, then the largest contribution
+-- Output: explanations
+-- Order:  by user, then the item's rank, then the largest contribution
 -- Ties:   go to the kind that is first in the alphabet, then to the smaller id.
 select
     nullif(served.id, '') as user_id,

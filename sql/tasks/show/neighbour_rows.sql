@@ -1,6 +1,7 @@
 -- Neighbours with ids for numbers, as `fit` stores them.
 -- Input:  neighbours, numbers; the column $source_id names the source
--- Output: rows (item_id or user_id, neighbour_id, rank, similarity), by source, then rank
+-- Output: rows (item_id or user_id, neighbour_id, rank, similarity)
+-- Order:  by source, then rank
 select
     sources.id as $source_id,
     others.id as neighbour_id,

@@ -1,7 +1,7 @@
 -- The lists with their ids and titles.
 -- Input:  lists, served, labels
--- Output: recommendations (user_id, rank, item_id, score, title, and any further column of lists),
---         by user, then rank
+-- Output: recommendations (user_id, rank, item_id, score, title, and any further column of lists)
+-- Order:  by user, then rank
 select
     nullif(served.id, '') as user_id,
     lists.rank,

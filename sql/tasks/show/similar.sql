@@ -1,16 +1,17 @@
 -- Each source's neighbours with their ids and titles.
 -- Input:  supports, sources (number, id), labels
--- Output: similar, by source, then rank. The column $source_id names the source.
+-- Output: similar, in which the column $source_id names the source
+-- Order:  by source, then rank
 select
     sources.id as $source_id,
     supports.rank,
     labels.id as neighbour_id,
-    supports.score as similarity,
+    supports.similarity,
     supports.in_common,
     labels.title,
     supports.confidence,
     supports.lift
 from labels
-inner join supports on labels.number = supports.item_no
-inner join sources on supports.user_no = sources.number
-order by supports.user_no, supports.rank;
+inner join supports on labels.number = supports.neighbour
+inner join sources on supports.source = sources.number
+order by supports.source, supports.rank;

@@ -1,5 +1,5 @@
 -- How many of the ids that someone asked for are not known.
--- Input:  asked, whose column $id holds the ids; known (number, id)
+-- Input:  asked, known (number, id); the column $id of asked
 -- Output: one row (ids, unknown_ids, first_unknown)
 with ids as (
     select distinct $id as id from asked

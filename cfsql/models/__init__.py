@@ -1,1 +1,0 @@
-"""Which SQL files make each model."""

@@ -1,0 +1,173 @@
+"""What every part of a model has: settings, tables that it learns, and a way to vote."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from cfsql.engine import packing
+from cfsql.engine.plan import Relation, step
+from cfsql.options import option
+from cfsql.parts.graph import Graph, Log
+from cfsql.parts.kernel import Finder, Kernel
+from cfsql.parts.limits import Limits
+from cfsql.parts.recipients import Recipients
+from cfsql.parts.settings import LOG, Similarity, Valuation
+
+Tables = dict[str, Relation]
+
+
+@dataclass(frozen=True)
+class Reason:
+    """How votes are explained."""
+
+    kind: str  # the column `because` of `explain`
+    wording: str  # in which {cause} stands for the voter, and {detail} for what `detailed` adds
+    # Who votes: an item of the user's own history, another item, a user, or no one.
+    cause: Literal["history", "item", "user"] | None = None
+    is_evident: bool = False  # whether the voter's id says it all, without the words
+
+
+@dataclass(frozen=True)
+class Voting:
+    """Votes for some users, and what they add up to."""
+
+    reason: Reason
+    votes: Relation  # (user_no, item_no, because_no, vote)
+    scores: Relation  # (user_no, item_no, score), without the seen items
+    share: float = 1.0  # of its part's weight in a blend
+    detailed: Callable[[Relation], Relation] = lambda reasons: reasons
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """What a part is asked: to score the items of a graph for some users."""
+
+    graph: Graph
+    finder: Finder
+    recipients: Recipients
+    include_seen: bool
+    half_life: float
+    seed: int = 0
+    hops_again: bool = False  # whether the best candidates will vote too
+    # If the part's own order makes the list: its length and rules. Then it need score no more.
+    list_length: int | None = None
+    limits: Limits = Limits()
+    is_blended: bool = False
+
+    def unseen(self, scores: Relation) -> Relation:
+        if self.include_seen:
+            return scores
+        return step("parts/kernel/unseen", scores=scores, pairs=self.recipients.seen.per())
+
+
+@dataclass(frozen=True)
+class Part(Valuation, ABC):
+    """Its fields are its settings. docs/code.md shows how to add a part or a setting."""
+
+    name: ClassVar[str]  # in --mix
+    suffix: ClassVar[str] = ""  # after the name, where the part is a model by itself
+    summary: ClassVar[str]  # what it recommends, for --help and for `tune`
+    has_own_flag: ClassVar[bool] = True  # --NAME-side, for its own settings in a blend
+    is_explained: ClassVar[bool] = True  # whether it alone has anything to fit or to explain
+    includes_seen: ClassVar[bool] = False
+    reads_catalogue: ClassVar[bool] = False
+    reads_half_life: ClassVar[bool] = False
+
+    @classmethod
+    def as_model(cls) -> str:
+        return cls.name + cls.suffix
+
+    @abstractmethod
+    def tables(self, ballot: Ballot) -> Tables:
+        """What it learns from everyone's data: all that `votings` reads, whoever is served."""
+
+    @abstractmethod
+    def votings(self, ballot: Ballot) -> list[Voting]: ...
+
+    def further_items(self, log: Log) -> list[Relation]:
+        """Pairs that name items which it can recommend, though no user has them."""
+        return []
+
+    def factors(self, graph: Graph) -> Tables:
+        """Tables (item_no, factor) that multiply its scores."""
+        return {}
+
+    def scores(self, graph: Graph, votes: Relation) -> Relation:
+        scores = self.step("parts/kernel/scores", votes=votes, highest=graph.items.count())
+        for factors in self.factors(graph).values():
+            scores = step("parts/boosted", scores=scores, factors=factors)
+        return scores
+
+    def voting(self, ballot: Ballot, reason: Reason, votes: Relation) -> Voting:
+        return Voting(reason, votes, ballot.unseen(self.scores(ballot.graph, votes)))
+
+
+@dataclass(frozen=True)
+class Personal(Part):
+    """A part in which the user's own history votes."""
+
+    power: float = option(
+        1.0, "X", "A higher value lets the closest neighbours decide.", between=(0, 8)
+    )
+    novelty: float = option(
+        0.0,
+        "P",
+        "A value above 0 favours rare items, and one below 0 popular ones.",
+        between=(-4, 4),
+    )
+    recency: float = option(
+        0.0,
+        "R",
+        "A higher value makes a user's recent items count more than older ones.",
+        between=(0, 16),
+        needs="times",
+        heading=LOG,
+    )
+
+    def tables(self, ballot: Ballot) -> Tables:
+        reads_events = self.is_weighted or self.recency
+        log = {"log": ballot.graph.valued(self)} if reads_events else {}
+        return log | self.factors(ballot.graph)
+
+    def factors(self, graph: Graph) -> Tables:
+        if not self.novelty:
+            return {}
+        inputs = {"items": graph.items, "popularity": graph.fans(self)}
+        return {"novelties": self.step("parts/novelties", **inputs).kept()}
+
+    def history(self, recipients: Recipients) -> Relation:
+        """(user_no, item_no, weight)."""
+        return recipients.history(self, self.recency)
+
+    def votes(self, voters: Relation, packed: Relation) -> Relation:
+        """Each voter (user_no, via, weight) votes for the items in its packed row."""
+        bounded = packing.bounded(voters, "user_no", packed, self.power)
+        return self.step("parts/kernel/votes", voters=bounded, packed=packed)
+
+
+@dataclass(frozen=True)
+class Neighbourly(Personal, Similarity):
+    """A part that learns neighbours. Unless it says otherwise, a user's items vote for theirs."""
+
+    side: ClassVar[Literal["item", "user"]] = "item"  # whose neighbours they are
+    is_exported: ClassVar[bool] = False  # whether `fit` shows them in SIDE_neighbours
+    shape_votes: ClassVar[tuple[str, ...]] = ("power", "novelty", "recency")
+
+    @abstractmethod
+    def kernel(self, graph: Graph) -> Kernel:
+        """Its links, from which everyone's neighbours are counted."""
+
+    def plain_kernel(self, graph: Graph) -> Kernel:
+        """The links in which `similar` counts what two have in common."""
+        return self.kernel(graph)
+
+    def tables(self, ballot: Ballot) -> Tables:
+        kernel, plain = self.kernel(ballot.graph), self.plain_kernel(ballot.graph)
+        counted = {"plain_links": plain.met, "sizes": plain.sizes, "plain_facts": plain.via_facts}
+        neighbours = {"neighbours": ballot.finder.of_all(kernel)}
+        return neighbours | super().tables(ballot) | kernel.tables() | counted
+
+    def history_votes(self, ballot: Ballot, neighbours: Relation) -> Relation:
+        voters = self.history(ballot.recipients).per().columns("user_no", "weight", via="item_no")
+        return self.votes(voters, packing.staged(neighbours, voters))

@@ -1,0 +1,79 @@
+"""Whom a model serves: users that it knows, or visitors who bring their own events."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from cfsql.engine.plan import Job, Relation, Text, step
+from cfsql.parts.graph import Graph, Log, People
+from cfsql.parts.settings import Valuation
+
+# few: so few that one query does it all. many: they need the neighbours of their own items.
+# most: they need nearly all items' neighbours. all: everyone in the data.
+Size = Literal["few", "many", "most", "all"]
+
+
+@dataclass(frozen=True)
+class Recipients:
+    people: People  # whose events they have
+    served: Relation  # (number, id)
+    size: Size
+    are_visitors: bool = False
+
+    @classmethod
+    def everyone(cls, graph: Graph) -> "Recipients":
+        return cls(graph, graph.users, "all")
+
+    @classmethod
+    def of_users(cls, graph: Graph, asked: Relation, id: str, size: Size) -> "Recipients":
+        """Those whose ids are in a column of `asked`. Strangers among them have no history."""
+        known = {"known": graph.users, "last_known": graph.users.count()}
+        served = step("parts/data/served", asked=asked, id=Text(id), **known)
+        return cls(graph, _kept(served, size), size)
+
+    @classmethod
+    def of_known(cls, graph: Graph, asked: Relation, id: str, size: Size) -> "Recipients":
+        """The same without strangers, in a shorter query."""
+        return cls(graph, _kept(graph.users.among("id", asked, id), size), size)
+
+    @classmethod
+    def of_visitors(cls, graph: Graph, asked: Relation, log: Log, size: Size) -> "Recipients":
+        """Those in the column user_id of `asked`, with the events that `log` has of them."""
+        # They come after all known users, so that no one is taken for another.
+        last = graph.users.count()
+        served = _kept(
+            step("parts/data/numbers", named=asked, id=Text("user_id"), after=last), size
+        )
+        return cls(People(log, served, graph.items), served, size, are_visitors=True)
+
+    def narrowed(self, served: Relation) -> "Recipients":
+        """Some of them."""
+        size: Size = "few" if self.size == "few" else "many"
+        return replace(self, served=_kept(served, size), size=size)
+
+    def keep(self, relation: Relation, job: Job | None = None) -> Relation:
+        return _kept(relation, self.size, job)
+
+    def _theirs(self, everyones: Relation) -> Relation:
+        if self.are_visitors and self.served is self.people.users:
+            return self.keep(replace(everyones, kind="view"))
+        return (
+            everyones if self.size == "all" else self.keep(everyones.among("user_no", self.served))
+        )
+
+    @cached_property
+    def seen(self) -> Relation:
+        return self._theirs(self.people.pairs)
+
+    def log(self, valuation: Valuation) -> Relation:
+        return self._theirs(self.people.valued(valuation))
+
+    def history(self, valuation: Valuation, recency: float) -> Relation:
+        if not (valuation.is_weighted or recency):
+            return step("parts/kernel/plain_history", pairs=self.seen)
+        log = self.log(valuation)
+        return self.keep(valuation.step("parts/kernel/history", log=log, recency=recency))
+
+
+def _kept(relation: Relation, size: Size, job: Job | None = None) -> Relation:
+    return relation.once() if size == "few" else relation.kept(job)

@@ -1,0 +1,188 @@
+"""From the parts' votes to lists and their reasons: blend, trend, damping, rules and fallback."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+
+from cfsql.engine.plan import Job, Relation, Text, step, union
+from cfsql.parts.base import Ballot, Reason, Tables, Voting
+from cfsql.parts.baselines import rising
+from cfsql.parts.graph import Graph
+from cfsql.parts.kernel import Finder, top
+from cfsql.parts.recipients import Recipients
+from cfsql.ranking.model import Model
+from cfsql.ranking.rules import Rulebook, Rules
+
+_LEADERS = 200  # damping reorders this many candidates, through at most this many neighbours
+_REASON_COLUMNS = ("kind", "cause", "wording", "because_no", "contribution", "detail")
+
+
+def shares(scores: Relation, mix: float = 1.0) -> Relation:
+    scores = scores.once()
+    totals = step("ranking/totals", scores=scores)
+    return step("ranking/shares", scores=scores, totals=totals, mix=mix)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One model's answer to some users."""
+
+    graph: Graph
+    finder: Finder
+    model: Model
+    recipients: Recipients
+    rules: Rules
+    rulebook: Rulebook
+
+    @cached_property
+    def ballot(self) -> Ballot:
+        model, rules = self.model, self.rules
+        return Ballot(
+            self.graph,
+            self.finder,
+            self.recipients,
+            include_seen=rules.include_seen or model.includes_seen,
+            half_life=model.half_life,
+            seed=rules.seed,
+            hops_again=bool(model.damping),
+            list_length=None if model.trend else rules.n,
+            limits=self.rulebook.limits,
+            is_blended=len(model.parts) > 1,
+        )
+
+    def tables(self, fallbacks: tuple[str, ...]) -> Tables:
+        """All that the model learns, by name. With these, no request need read the ratings."""
+        graph, model = self.graph, self.model
+        tables = {"users": graph.users, "items": graph.items, "pairs": graph.pairs}
+        for part in model.parts.values():
+            tables |= {f"{part.name}_{n}": one for n, one in part.tables(self.ballot).items()}
+        for name in fallbacks:
+            learned = model.fallback(name).tables(self.ballot)
+            tables |= {f"fallback_{name}_{n}": one for n, one in learned.items()}
+        tables |= {f"{side}_counts": graph.counts(side) for side in ("item", "user")}
+        tables["popularity"] = graph.fans(model.first_part)
+        return tables | ({"trends": self.trends} if model.trend else {})
+
+    @cached_property
+    def shared_out(self) -> list[tuple[Voting, Relation]]:
+        """Each voting, and its scores as they enter the blend."""
+        model = self.model
+        weighted = [
+            (voting, voting.share * (model.weights[name] if len(model.parts) > 1 else 1.0))
+            for name, part in model.parts.items()
+            for voting in part.votings(self.ballot)
+        ]
+        if len(weighted) == 1:
+            return [(voting, voting.scores) for voting, _ in weighted]
+        return [(voting, shares(voting.scores, weight)) for voting, weight in weighted]
+
+    @cached_property
+    def blended(self) -> Relation:
+        # The later parts have the fewest candidates, so they are added first.
+        parts = [scaled for _, scaled in reversed(self.shared_out)]
+        return reduce(lambda so_far, one: step("ranking/blend", so_far=so_far, shares=one), parts)
+
+    @cached_property
+    def trends(self) -> Relation:
+        graph, part, slow = self.graph, self.model.first_part, self.model.slow_half_life
+        return step(
+            "ranking/trends",
+            items=graph.items,
+            usual=graph.heat(part, slow) if slow else graph.fans(part),
+            size=Text("events" if slow else "users"),
+            heat=graph.heat(part, self.model.half_life),
+            trend=self.model.trend,
+        ).kept()
+
+    def adjusted(self, scores: Relation) -> Relation:
+        """After the trend and damping."""
+        model = self.model
+        if model.trend:
+            scores = step("parts/boosted", scores=scores, factors=self.trends)
+        if not (model.damping and model.echoing):
+            return scores
+        best = top(scores.once(), _LEADERS).once()
+        echoes = model.echoing.echoes(self.ballot, best, _LEADERS)
+        shared = {"leaders": shares(best), "echoes": shares(echoes)}
+        return step("ranking/damped", scores=scores.once(), damping=model.damping, **shared)
+
+    def job(self, label: str) -> Job:
+        return Job(label, self.graph.items.count())
+
+    def lists(self) -> Relation:
+        """(user_no, rank, item_no, score), before any fallback."""
+        lists = self.rulebook.lists(self.adjusted(self.blended), self.rules.n)
+        return self.recipients.keep(lists, self.job(f"Ranking by {self.model.name}"))
+
+    def short(self, lists: Relation) -> Relation:
+        served = self.recipients.served
+        return step("ranking/short_lists", served=served, lists=lists, n=self.rules.n)
+
+    def filled(self, lists: Relation) -> Relation:
+        """The lists after the fallback, if there is one, and then with the column fallback."""
+        if not self.rules.fallback:
+            return lists
+        n, recipients = self.rules.n, self.recipients.narrowed(self.short(lists))
+        ballot = replace(self.ballot, recipients=recipients, list_length=n, is_blended=False)
+        baseline = self.model.fallback(self.rules.fallback).voting_for(ballot, recipients.served)
+        listed = lists.per().among("user_no", recipients.served.per("number"))
+        fillers = step("ranking/fillers", lists=listed, scores=baseline.scores)
+        refilled = recipients.keep(self.rulebook.lists(fillers, n), self.job("Filling short lists"))
+        return step("ranking/filled", lists=lists, refilled=refilled)
+
+    @property
+    def kinds_of_reason(self) -> list[Reason]:
+        """Those that the lists can have, before any fallback."""
+        trend = [rising(self.model.half_life)] if self.model.trend else []
+        return [voting.reason for voting, _ in self.shared_out] + trend
+
+    def reasons(self, best_only: bool = False) -> Relation:
+        """The lists, with a row for each reason, or for the one that tells most."""
+        blended = self.blended.once()
+        lists = self.rulebook.lists(self.adjusted(blended), self.rules.n).once()
+        is_blend = len(self.shared_out) > 1
+        reasons = union(
+            _reasons(voting, scaled if is_blend else blended, blended, lists)
+            for voting, scaled in self.shared_out
+        )
+        if self.model.trend:
+            trend = rising(self.model.half_life)
+            reasons = step(
+                "ranking/trend_reasons",
+                reasons=reasons,
+                lists=lists,
+                factors=self.trends,
+                kind=trend.kind,
+                wording=trend.wording,
+            )
+        if best_only:
+            popularity, users = self.graph.fans(self.model.first_part), self.graph.users.count()
+            reasons = step(
+                "ranking/best_reasons", reasons=reasons, popularity=popularity, users=users
+            )
+        return self.recipients.keep(reasons, self.job("Finding reasons"))
+
+    def filled_reasons(self, reasons: Relation) -> Relation:
+        """The lists after the fallback, from the best reason for each item."""
+        name = self.rules.fallback
+        reason = self.model.fallback(name).reason(self.model.half_life) if name else None
+        return step(
+            "ranking/reasoned_lists",
+            lists=self.filled(reasons.without(*_REASON_COLUMNS)),
+            reasons=reasons,
+            kind=reason and reason.kind,
+            wording=reason and reason.wording,
+        )
+
+
+def _reasons(voting: Voting, scaled: Relation, blended: Relation, lists: Relation) -> Relation:
+    reasons = step(
+        "ranking/reasons",
+        votes=voting.votes,
+        shares=scaled,
+        blended=blended,
+        lists=lists,
+        kind=voting.reason.kind,
+        cause=voting.reason.cause,
+        wording=voting.reason.wording,
+    )
+    return voting.detailed(reasons)

@@ -1,0 +1,23 @@
+-- For --trend: where an item is rising faster than the shop as a whole, what that adds to its score
+-- is a reason of its own.
+-- Input:  reasons, lists, factors (from trends.sql); the reason's $kind and $wording
+-- Output: reasons
+select
+    reasons.* replace (reasons.contribution / greatest(factors.rise, 1) as contribution)
+from factors
+inner join reasons on factors.item_no = reasons.item_no
+union all
+select
+    lists.user_no,
+    lists.rank,
+    lists.item_no,
+    lists.score,
+    $kind as kind,
+    cast(null as varchar) as cause,
+    $wording as wording,
+    cast(null as integer) as because_no,
+    lists.score * (1 - 1 / factors.rise) as contribution,
+    cast(null as varchar) as detail
+from factors
+inner join lists on factors.item_no = lists.item_no
+where factors.rise > 1;

@@ -1,0 +1,31 @@
+-- For --trend: an item's recent events for each of its users, to the power $trend.
+-- With --slow-half-life, its events under that half-life stand in for its users.
+-- An item without users is neither rising nor falling: it has the factor of the whole shop.
+-- Input:  items, heat, usual (popularity, or that other heat); the column $size of usual, $trend
+-- Output: factors (item_no, factor, rise), where rise is the factor over that of the whole shop
+with sizes as (
+    select item_no, $size as size from usual
+),
+
+facts as (
+    select
+        items.number as item_no,
+        0.1 + coalesce(heat.events, 0) as recent,
+        1 + coalesce(sizes.size, 0) as size,
+        sizes.item_no is null as is_new
+    from items
+    left join sizes on items.number = sizes.item_no
+    left join heat on items.number = heat.item_no
+),
+
+overall as (
+    select exact_sum(recent) / exact_sum(size) as rate from facts
+)
+
+select
+    item_no,
+    power(if(is_new, rate, recent / size), $trend) as factor,
+    power(if(is_new, 1, recent / size / rate), $trend) as rise
+from facts
+cross join overall
+order by item_no;

@@ -1,7 +1,0 @@
--- How many rows each source or user will make in overlaps.sql or votes.sql, to cut batches by.
--- Input:  entries (source links, or a history), with its columns $owner and $via; peaks (via, size)
--- Output: costs (number, cost)
-select entries.$owner as number, sum(peaks.size) as cost
-from entries
-inner join peaks on entries.$via = peaks.via
-group by entries.$owner;
