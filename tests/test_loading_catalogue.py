@@ -218,10 +218,9 @@ def test_dates_are_read_where_day_and_month_are_clear(db, cells, first):
 
 
 def test_only_types_that_duckdb_1_0_knows_are_stored(db):
-    zoned = pd.to_datetime(["2024-07-01 10:00+02:00"], utc=True).as_unit("ns")
-    pd.DataFrame({"id": [1], "since": zoned}).to_parquet("zoned.parquet")
-    db.load(catalogue="zoned.parquet")
+    zoned = "select 1 as id, '2024-07-01 10:00:00+02'::timestamptz_ns as since"
+    db.load(catalogue=parquet(zoned))
     newer = "select 1 as id, ['10:00'::time_ns] as opens, 7::variant as anything"
     db.load(catalogue=parquet(newer), append=True)
     assert list(types(db).values())[1:] == ["TIMESTAMP WITH TIME ZONE", "TIME[]", "VARCHAR"]
-    assert rows(db, "epoch(since), anything") == [(zoned[0].timestamp(), "7")]
+    assert rows(db, "epoch(since), anything") == [(1_719_820_800, "7")]

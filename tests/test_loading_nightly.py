@@ -45,7 +45,7 @@ def test_a_night_without_news_succeeds(orders, recorder, text):
 
 
 def test_other_empty_sources_succeed_too(orders):
-    frame([]).to_parquet("none.parquet")
+    duckdb.sql("select 1 as user, 2 as item limit 0").to_parquet("none.parquet")
     Path("stock.csv").write_text("sku,stock\n")
     orders.load([frame([]), "none.parquet"], catalogue="stock.csv", append=True)
     append(orders, HEADER, query="from today where quantity > 0 and date >= '2024-01-01'")

@@ -6,6 +6,7 @@ import shlex
 from datetime import datetime
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 from support import EXAMPLE, cli, frame, records, stored
@@ -65,7 +66,7 @@ def test_a_table_may_have_any_name(example, name):
 def test_formats_folders_and_frames_join_on_text(db):
     Path("days").mkdir()
     write(**{"days/1.csv": "order_id,item\n1.0,a\n", "days/2.csv": "item,order_id,x\nb,2,0\n"})
-    pd.DataFrame({"order_id": [1, 2], "user": [8, 9]}).to_parquet("orders.parquet")
+    duckdb.sql("from (values (1, 8), (2, 9)) as t (order_id, user)").to_parquet("orders.parquet")
     names = pd.DataFrame({"user": [8.0, 9.0, None], "email": ["p", "q", "r"]})
     sources = {"lines": "days", "orders": "orders.parquet", "names": names}
     query = "select email, item from lines join orders using (order_id) join names using (user)"
@@ -134,7 +135,7 @@ def test_a_refusal_prints_a_query_that_works(db, files):
 
 def test_a_list_in_a_frame_gets_its_query_too(db):
     baskets = pd.DataFrame({"user": ["ann"], "item": [["7", "8a"]]})
-    baskets.to_parquet("baskets.parquet")
+    duckdb.from_df(baskets).to_parquet("baskets.parquet")
     for source in (baskets, "baskets.parquet"):
         with pytest.raises(DataError, match="several values") as refusal:
             db.load(source)

@@ -11,6 +11,7 @@ import pytest
 from spark_support import needs_spark, spark_table
 
 import cfsql
+from cfsql.ingest.spark.files import location
 
 pytestmark = needs_spark
 NANOS = pa.timestamp("ns")
@@ -47,6 +48,10 @@ READ = {
     ),
     "skipped": (
         {"bad.csv": "user,item,rating\n1,2,3\n1,2,3,4\n5,6\n7,8,good\n9,9.78019E+12,1\n2,3,4\n"},
+        {"skip_bad_rows": True},
+    ),
+    "errors": (
+        {"e.csv": "user,item,rating,Start Time\n#REF!,2,3,\n1,2,#N/A,soon\n1,3,1e25,\n2,3,1,5\n"},
         {"skip_bad_rows": True},
     ),
     "parquet": (
@@ -135,3 +140,12 @@ def test_what_spark_might_misread_is_refused(spark, db, case):
 def test_a_broken_row_is_shown(spark):
     with pytest.raises(cfsql.DataError, match=r"4 broken rows, such as '1,2,3,4'.*--skip-bad"):
         spark.load(saved(READ["skipped"][0]))
+
+
+def test_a_url_keeps_its_slashes():
+    for url in ("hdfs:///shop/a", "hdfs://shop/a", "hdfs:/shop/a", "dbfs:/shop/a", "s3a://shop/a"):
+        assert location(url) == url
+    for url in ("dbfs:/shop/a", "s3a://shop/a", "hdfs://shop:8020/a"):
+        assert location(Path(url)) == url
+    with pytest.raises(cfsql.UsageError, match="as a string"):
+        location(Path("hdfs:///shop/a"))

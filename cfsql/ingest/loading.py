@@ -1,8 +1,10 @@
 """`load`: reads everything first, then changes the database in one short transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest import summary
 from cfsql.ingest.incoming import Incoming, Request
@@ -10,9 +12,11 @@ from cfsql.ingest.options import Reading
 from cfsql.ingest.queries import Selection
 from cfsql.ingest.reader import Reader
 from cfsql.ingest.roles import CATALOGUE, PEOPLE
-from cfsql.ingest.sources import Source, files_of
+from cfsql.ingest.sources import Source, files_of, is_database
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
+
+_STREAMING_MEMORY, _STREAMING_THREADS = 600_000_000, 3
 
 
 @dataclass
@@ -63,6 +67,10 @@ class Load:
         It holds no lock while it reads its sources, and only the read lock while it works out
         what an append will change. That work is done again if another has written meanwhile.
         """
+        with _in_little_memory(store.engine, any(map(is_database, self.sources))):
+            return self._run(reader, store)
+
+    def _run(self, reader: Reader, store: Store) -> dict[str, int]:
         store.file.release()
         incoming, planned, stamp = self._read(reader), None, None
         if not self.is_afresh and store.file.exists():
@@ -150,3 +158,18 @@ class Load:
         totals, warnings = summary.of_ratings(store, "store.ratings", incoming)
         times = "incoming" if self.min_rating is None else "store.cfsql_events"
         return Outcome(totals, [*notes, *summary.of_times(store, times), *warnings])
+
+
+@contextmanager
+def _in_little_memory(engine: DuckDBEngine, is_wanted: bool) -> Iterator[None]:
+    """A load from a database often shares a machine with it, so by default it spills sooner."""
+    resources = engine.resources
+    if not is_wanted or any(resources.asked) or resources.memory <= _STREAMING_MEMORY:
+        yield
+        return
+    with engine.configured(threads=_STREAMING_THREADS):
+        engine.connection.execute(f"set memory_limit = '{_STREAMING_MEMORY:d}B'")
+        try:
+            yield
+        finally:  # not from DuckDB's own account of it, which is rounded
+            engine.connection.execute(f"set memory_limit = '{resources.memory:d}B'")

@@ -12,7 +12,6 @@ from cfsql.errors import DataError
 from cfsql.ingest import roles
 from cfsql.ingest.faults import BROKEN, first_broken
 from cfsql.ingest.formats import Inspector, Part
-from cfsql.ingest.names import VAGUE, key
 from cfsql.ingest.options import MAX_ID_LENGTH, MAX_NUMBER
 from cfsql.ingest.records import Batch, Opener
 from cfsql.ingest.spelling import spelling
@@ -88,9 +87,10 @@ class Parser:
         return is_a_row_a_line or not any(copy.has('"') for copy in copies)
 
     def _parsed(self, opener: Opener, batch: Batch) -> tuple[Batch, list[Row]]:
-        strict = self._strict(batch)
+        content, reading = self.inspector.content, self.inspector.reading
+        strict = roles.strict(batch.names, batch.positions, content, reading)
         try:
-            how = spelling(self.engine, batch, self.inspector.reading.time_format)
+            how = spelling(self.engine, batch, reading.time_format)
         except DataError:
             if "time" in strict:
                 raise
@@ -113,15 +113,6 @@ class Parser:
         view = f"create or replace temp view parsed as {padded('cf.parsed', batch)}"
         self.engine.connection.execute(view)
         return batch, self._rows("faults")
-
-    def _strict(self, batch: Batch) -> list[str]:
-        """The roles whose values must be readable: not those that only a vague name suggested."""
-        vague = {
-            role
-            for role, at in batch.positions.items()
-            if key(batch.names[at - 1]) in VAGUE and role not in self.inspector.reading.columns
-        }
-        return [role for role in self.inspector.content.strict if role not in vague]
 
     def _kept(self, batch: Batch) -> list[str]:
         record = ["record"] if self.inspector.content.keeps_record else []

@@ -93,6 +93,14 @@ def candidates(role: str, names: Sequence[str]) -> list[int]:
     return list(dict.fromkeys(at for group in NAMES[role] for at, name in keys if name in group))
 
 
+def strict(
+    names: Sequence[str], positions: Positions, content: Content, reading: Reading
+) -> list[str]:
+    """The roles whose values must be readable: not those that only a vague name suggested."""
+    vague = {role for role, at in positions.items() if key(names[at - 1]) in VAGUE}
+    return [role for role in content.strict if role not in vague or role in reading.columns]
+
+
 def choice(role: str, names: Sequence[str], place: int) -> str:
     """The option that gives a column this role: by its name, if that is enough."""
     name = names[place - 1].strip()

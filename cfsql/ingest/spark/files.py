@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 
 from cfsql.engine.spark.engine import SparkEngine
 from cfsql.engine.spark.session import explaining
-from cfsql.errors import DataError
+from cfsql.errors import DataError, UsageError
 from cfsql.ingest import guesses, layout, roles
 from cfsql.ingest.layout import SAMPLE_ROWS, Layout
 from cfsql.ingest.options import Reading
@@ -28,6 +28,7 @@ _PLACE = (
     "monotonically_increasing_id() as row",
 )
 _NANOSECONDS = "spark.sql.legacy.parquet.nanosAsLong"
+_WITHOUT_HOST, _HOST_OPTIONAL = ("file", "dbfs"), ("hdfs", "viewfs", "webhdfs")
 _HEAD_LINES = 20_000  # of all the files of a folder together
 _PLAIN_TYPE = re.compile(r"string|(tiny|small|big)?int|boolean|date|timestamp(_ntz)?|void")
 
@@ -47,10 +48,14 @@ def location(path: "str | PathLike[str]") -> str:
     """A URL stays as it is. A path is made absolute, since workers start in other folders."""
     text = fspath(path)
     scheme, is_url, rest = text.partition(":/")
-    if is_url and len(scheme) > 1 and "/" not in scheme:
-        # Path() has folded the two slashes of s3a://bucket into one.
-        return text if rest.startswith("/") or scheme == "file" else f"{scheme}://{rest}"
-    return str(Path(text).absolute())
+    if not is_url or len(scheme) < 2 or "/" in scheme:
+        return str(Path(text).absolute())
+    if isinstance(path, str) or scheme in _WITHOUT_HOST:
+        return text
+    # A Path folds the slashes, so hdfs:///shop/a and hdfs://shop/a have become the same.
+    if scheme in _HOST_OPTIONAL and ":" not in rest.partition("/")[0]:
+        raise UsageError(f"As a Path, {text} has lost its slashes. Give the URL as a string.")
+    return f"{scheme}://{rest}"
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,13 @@ from cfsql.engine.spark.engine import SparkEngine, union
 from cfsql.engine.spark.session import explaining
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest import roles
-from cfsql.ingest.options import MAX_ID_LENGTH, Reading
+from cfsql.ingest.options import MAX_ID_LENGTH, MAX_NUMBER, Reading
 from cfsql.ingest.parsing import COLUMNS, PLACEHOLDERS
-from cfsql.ingest.roles import RATINGS, Content
+from cfsql.ingest.roles import IDS, RATINGS, Content
 from cfsql.ingest.spark.files import CONVERT, Files, Opened, in_order, location
 
 _ROLES = RATINGS.required + RATINGS.optional
-_IDS = ("user", "item", "basket")
+_SPREADSHEET_ERROR = r"^#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!)\z"
 
 
 @dataclass
@@ -82,15 +82,18 @@ class SparkReader:
             for source, part in enumerate(parts)
         ]
         names, positions = parts[0].names, parts[0].positions
+        strict = roles.strict(names, positions, self.content, self.reading)
         return self.engine.query(
             "ingest/spark/parsed",
             cells=union(cells),
-            needs_rating="rating" in self.content.strict,
-            needs_time="time" in self.content.strict,
-            needs_quantity="quantity" in self.content.strict,
+            needs_rating="rating" in strict,
+            needs_time="time" in strict,
+            needs_quantity="quantity" in strict,
             user_header=names[positions["user"] - 1],
             item_header=names[positions["item"] - 1],
             max_id=MAX_ID_LENGTH,
+            max_number=MAX_NUMBER,
+            error=_SPREADSHEET_ERROR,
         ).localCheckpoint()
 
     def _check_file(self, file: str, opened: Opened, blocks: list[Row]) -> None:
@@ -134,13 +137,13 @@ class SparkReader:
         for blocks in files:
             floats = {
                 name: {block[name] for block in blocks} - {None} == {True}
-                for name in (f"float_{role}" for role in _IDS)
+                for name in (f"float_{role}" for role in IDS)
             }
             for block in blocks:
                 shift = self._next_position - block["first_row"]
                 self._next_position = shift + block["last_row"] + 1
                 placed.append(block | floats | {"shift": shift})
-        flags = ", ".join(f"float_{role} boolean" for role in _IDS)
+        flags = ", ".join(f"float_{role} boolean" for role in IDS)
         columns = f"source int, file string, block bigint, shift bigint, {flags}"
         sent = self.engine.sent(placed, columns)
         return self.engine.query("ingest/spark/placed", parsed=parsed, blocks=sent)

@@ -1,7 +1,8 @@
 -- Turns text into ids, numbers and times, in the few spellings that can be read only one way.
--- A row is 'broken' if load/read/parsed.sql rejects it too, and 'foreign' if that may read it.
+-- A row is 'broken' if read/parsed.sql rejects it too, and 'foreign' if that may read it.
 -- Input:  cells (source, file, block, row, ROLE_text, misfit, is_broken); $needs_rating,
---         $needs_time, $needs_quantity; $user_header, $item_header; $max_id
+--         $needs_time, $needs_quantity; $user_header, $item_header; $max_id, $max_number;
+--         $error (the pattern of a spreadsheet's errors)
 -- Output: parsed (source, file, block, row, the columns of events, title, stamp, fault, culprit)
 -- sqlfluff:dialect:sparksql
 with tidied as (
@@ -19,7 +20,8 @@ with tidied as (
         transform(
             array(basket_text, rating_text, quantity_text, time_text),
             cell -> nullif(regexp_replace(
-                cell, '(?i)^\\h*(na|n/a|nan|nat|null|none|\\\\n)\\h*\\z|^\\h+|\\h+\\z', ''
+                regexp_replace(cell, $error, ''),
+                '(?i)^\\h*(na|n/a|nan|nat|null|none|\\\\n)\\h*\\z|^\\h+|\\h+\\z', ''
             ), '')
         ) as details
     from cells
@@ -39,8 +41,8 @@ numbered as (
 typed as (
     select
         *,
-        words[0] as user_id,
-        words[1] as item_id,
+        if(words[0] rlike $error, null, words[0]) as user_id,
+        if(words[1] rlike $error, null, words[1]) as item_id,
         numbers[0] as rating,
         numbers[1] as quantity,
         cast(case
@@ -74,7 +76,11 @@ doubted as (
         get(filter(
             array(user_id, item_id),
             id -> length(id) > $max_id or id rlike '^\\d([.,]\\d+)?[eE]\\+\\d\\d\\z'
-        ), 0) as wrong_id
+        ), 0) as wrong_id,
+        case
+            when abs(rating) > $max_number and $needs_rating then details[1]
+            when abs(quantity) > $max_number then details[2]
+        end as huge
     from typed
 )
 
@@ -99,7 +105,7 @@ select
         when user_id = $user_header and item_id = $item_header then 'header'
         when unread rlike '\\d' then 'foreign'
         when user_id is null then 'no user'
-        when coalesce(wrong_id, unread) is not null then 'broken'
+        when coalesce(wrong_id, huge, unread) is not null then 'broken'
     end as fault,
-    left(coalesce(misfit, garbled, unread, wrong_id), 80) as culprit
+    left(coalesce(misfit, garbled, unread, wrong_id, huge), 80) as culprit
 from doubted;
