@@ -100,3 +100,26 @@ def test_eval_names_the_simple_rivals(db, recorder):
     db.evaluate("itemcf")
     assert any("cfsql eval itemcf trending --split time" in note for note in recorder.notes)
     assert any("cfsql eval itemcf again --include-seen" in note for note in recorder.notes)
+
+
+def test_visits_with_dates_alone_are_said_to_have_no_order(db):
+    db.load(timed(*[(visit, item, 86_400 * visit) for visit in range(10) for item in "xyz"]))
+    with pytest.raises(DataError, match="Each visit's events have the same time"):
+        db.evaluate(split="visits")
+
+
+def test_an_endless_visit_is_announced_before_the_work_and_can_be_cut(db, recorder, monkeypatch):
+    usual = [(f"v{at // 2}", str(at % 7), at) for at in range(40)]
+    db.load(timed(*usual, *[("robot", str(at % 9), 100 + at) for at in range(15_000)]))
+    options = {"split": "visits", "fraction": 0.05, "include_seen": True}
+    assert db.evaluate("itemcf", max_steps=50, **options).users[0] == 49
+    assert not any("--max-steps" in note for note in recorder.notes)
+
+    def interrupt(note):
+        raise InterruptedError(note)
+
+    monkeypatch.setattr(recorder, "note", interrupt)
+    recorder.files.clear()
+    with pytest.raises(Exception, match=r"112,492,500 events.*15,000 steps\. --max-steps 50"):
+        db.evaluate("itemcf", **options)
+    assert "tasks/evaluate/visit_cases" not in recorder.files

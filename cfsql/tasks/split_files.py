@@ -7,7 +7,7 @@ from cfsql.engine.plan import step
 from cfsql.errors import DataError
 from cfsql.output.files import FORMULA, NUMBER, OutputFile
 from cfsql.parts.graph import Log
-from cfsql.tasks.splits import Split, hold_out
+from cfsql.tasks.splits import Split, cuts
 from cfsql.workspace.base import Workspace
 
 # The optional columns, and what parts/data/contents.sql counts them as.
@@ -33,11 +33,11 @@ def write_split(workspace: Workspace, split: Split, folder: Path) -> list[dict[s
             "have them unchanged: use those."
         )
     written = []
-    for fold in range(split.folds):
-        cut = hold_out(backend, log, split, fold)
+    kind = "period" if split.periods else "fold" if split.folds > 1 else None
+    for number, cut in enumerate(cuts(backend, log, split), 1):
         if cut.cutoff:
             workspace.reporter.note(f"The cut-off is {cut.cutoff}.")
-        place = _made(folder / f"fold-{fold + 1}" if split.folds > 1 else folder)
+        place = _made(folder / f"{kind}-{number}" if kind else folder)
         without_guests = Log.of(cut.held.events.among("user_id", cut.held.pairs, "user_id"))
         sides = {"train": cut.train, "test": without_guests, "histories": cut.histories}
         files: dict[Path, Log] = {

@@ -1,8 +1,8 @@
 """Cuts a log in two: what a model may learn from, and what it must then find."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ from cfsql.tasks import checks
 from cfsql.workspace.base import Data
 
 SPLITS = ("random", "last", "time", "visits")
+_USUAL_DAYS = 30
+_MANY_HISTORY_EVENTS = 5_000_000
 
 
 def _moment(flag: str, given: Any) -> str:
@@ -37,13 +39,49 @@ class Split(Options):
 
     heading = "What is held out"
 
-    split: str = option("random", "NAME", "How to choose the test events.", choices=SPLITS)
-    fraction: float = option(0.2, "X", "The share to hold out.", between=(0, 1))
+    split: str = option(
+        "random",
+        "NAME",
+        "How the test events are chosen: at random, each user's last item, all after a time, or "
+        "the latest visits step by step.",
+        choices=SPLITS,
+    )
+    fraction: float = option(
+        0.2, "X", "The share of the data to hold out for the test.", between=(0, 1)
+    )
     seed: int = 0
-    folds: int = option(1, "F", "Average over F random parts.", between=(2, 100))
-    at: str | None = option(None, "DATE", "Hold out all from this date on, in UTC.", parse=_moment)
+    folds: int = option(
+        1, "F", "Cut the data into F random parts, and test on each in turn.", between=(2, 100)
+    )
+    at: str | None = option(
+        None, "DATE", "Start the test at this date or time, in UTC.", parse=_moment
+    )
     core: int | None = option(
-        None, "C", "First keep the users and items with C pairs or more.", between=(1, 10**9)
+        None,
+        "C",
+        "Before splitting, keep only users with at least C items and items with at least C users.",
+        between=(1, 10**9),
+    )
+    until: str | None = option(
+        None, "DATE", "End the test just before this date, and ignore later events.", parse=_moment
+    )
+    periods: int | None = option(
+        None,
+        "P",
+        "Run a backtest over P periods in a row, each learning only from what came before it.",
+        between=(1, 100),
+    )
+    days: int | None = option(
+        None,
+        "D",
+        f"The length of a test period in days. With --periods it is {_USUAL_DAYS} by default.",
+        between=(1, 3650),
+    )
+    max_steps: int | None = option(
+        None,
+        "S",
+        "With --split visits, test only the first S steps of each visit.",
+        between=(2, 10**9),
     )
 
     @classmethod
@@ -60,8 +98,16 @@ class Split(Options):
             raise UsageError("--histories needs --test FILE, with what those people did next.")
         if folds := given.pop("folds", None):
             if given.keys() - {"core", "split"} or given.get("split", "random") != "random":
-                raise UsageError("--folds makes equal random parts. Leave out --split, --fraction.")
+                flags = ", ".join(flag(name) for name in given if name != "core")
+                raise UsageError(f"--folds makes equal random parts. Leave out {flags}.")
             return cls("folds", 1 / folds, seed, folds, core=given.get("core"))
+        if "max_steps" in given and given.get("split") != "visits":
+            raise UsageError("--max-steps shortens visits. Add --split visits, or leave it out.")
+        if "periods" in given:
+            given.setdefault("days", _USUAL_DAYS)
+        if given.keys() & {"until", "days"}:
+            _check_period(given)
+            given.setdefault("split", "time")
         if "at" in given:
             if given.setdefault("split", "time") not in ("time", "visits") or "fraction" in given:
                 raise UsageError(
@@ -71,13 +117,52 @@ class Split(Options):
             raise UsageError("--split last holds out one pair a user. Leave out --fraction.")
         return cls(**given, seed=seed)
 
+    def saved(self, backend: Backend, training: Log) -> dict[str, Any]:
+        """What is stored with a model that was chosen on this split's training side."""
+        latest = backend.value(training.contents["latest"])
+        return asdict(self) | {"latest_seen": latest and str(latest)}
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> "Split":
+        """Earlier releases stored fewer fields."""
+        return cls(**{one.name: saved[one.name] for one in fields(cls) if one.name in saved})
+
+    @property
+    def parts(self) -> int:
+        """How many cuts it makes."""
+        return self.periods or self.folds
+
+    @property
+    def is_by_time(self) -> bool:
+        """Whether all training events are earlier than all test events."""
+        return self.split in ("time", "visits")
+
+
+def _check_period(given: Mapping[str, Any]) -> None:
+    if given.get("split", "time") not in ("time", "visits"):
+        raise UsageError("--until, --periods and --days need --split time or --split visits.")
+    if "days" in given and "fraction" in given:
+        raise UsageError("--periods and --days give the size of the test. Leave out --fraction.")
+    if "at" in given and "until" in given:
+        if "days" in given:
+            raise UsageError("Periods either start --at a date or end --until one. Leave one out.")
+        if given["until"] <= given["at"]:
+            raise UsageError(f"--until must be later than --at, and {given['until']} is not.")
+
 
 @dataclass(frozen=True)
 class Files(Options):
     heading = "What is held out"
 
-    test: Any = option(None, "FILE", "Test on this file, and train on all the data.", kind=Path)
-    histories: Any = option(None, "FILE", "What the people in --test did before.", kind=Path)
+    test: Any = option(
+        None, "FILE", "Test on the events in this file, and train on all the data.", kind=Path
+    )
+    histories: Any = option(
+        None,
+        "FILE",
+        "The people in --test are not in the data, and this file has their earlier events.",
+        kind=Path,
+    )
 
 
 @dataclass(frozen=True)
@@ -85,7 +170,13 @@ class Cut:
     train: Log
     held: Log
     histories: Log | None = None  # of the tested people, where they are not in `train`
-    cutoff: object = None
+    cutoff: datetime | None = None
+    until: datetime | None = None  # if later events were ignored
+
+    @property
+    def period(self) -> str:
+        """Its name in a backtest, which --at takes too."""
+        return shown_time(self.cutoff)
 
     @classmethod
     def of_files(cls, data: Data, files: Files, reading: Reading, judge: Valuation) -> "Cut":
@@ -108,10 +199,25 @@ class Cut:
         ).kept()
 
 
+def shown_time(moment: datetime | None) -> str:
+    return str(moment).removesuffix(" 00:00:00")
+
+
+def cuts(backend: Backend, log: Log, split: Split) -> Iterator[Cut]:
+    """The cut of each fold, or of each period from the earliest on. Most splits have one."""
+    for part in range(split.parts):
+        yield hold_out(backend, log, split, part)
+
+
 def hold_out(
     backend: Backend, log: Log, split: Split, fold: int = 0, whole_step: bool = False
 ) -> Cut:
-    """`whole_step` has `last` hold out a user's latest basket, and not one item of it."""
+    """`fold` numbers a fold or a period, from 0.
+
+    `whole_step` has `last` hold out a user's latest basket, and not one item of it.
+    """
+    if split.is_by_time:
+        return _by_time(backend, log, split, fold)
     if split.core:
         log = _core(backend, log, split.core)
     if split.split in ("random", "folds"):
@@ -128,19 +234,93 @@ def hold_out(
         )
         train, held = (Log(_side(pairs, is_test), _side(events, is_test)) for is_test in (0, 1))
         return _checked(backend, Cut(train, held))
-    checks.check_needs(backend, log, [("times", f"--split {split.split}")])
-    if split.split == "last":
-        marked = step(
-            "tasks/evaluate/last_split", events=log.events, whole_step=whole_step, seed=split.seed
-        )
-        return _checked(backend, _parted(marked))
-    cutoff = split.at or _cutoff(backend, log, split)
-    cut = _parted(step("tasks/evaluate/time_split", events=log.events, cutoff=str(cutoff)))
+    checks.check_needs(backend, log, [("times", "--split last")])
+    marked = step(
+        "tasks/evaluate/last_split", events=log.events, whole_step=whole_step, seed=split.seed
+    )
+    return _checked(backend, _parted(marked))
+
+
+def _by_time(backend: Backend, whole: Log, split: Split, period: int) -> Cut:
+    checks.check_needs(backend, whole, [("times", f"--split {split.split}")])
+    start, until = _bounds(backend, whole, split, period)
+    # Later events go first, so that they cannot change the core or the cut-off.
+    log = Log.of(_side(_from(whole, until), False)) if until else whole
+    if until and not backend.value(log.pairs.count()):
+        raise _empty_period(backend, whole, f"There are no events before {shown_time(until)}.")
+    if split.core:
+        log = _core(backend, log, split.core)
     if split.split == "visits":
-        newcomers = cut.held.events.outside("user_id", cut.train.pairs, "user_id")
-        cases = _parted(step("tasks/evaluate/visit_cases", events=newcomers))
-        cut = Cut(cut.train, cases.held, cases.train)
-    return _checked(backend, replace(cut, cutoff=cutoff))
+        _check_steps(backend, log)
+    start = start or _cutoff(backend, log, split)
+    cut = replace(_parted(_from(log, start)), cutoff=start, until=until)
+    if until:
+        dates = f"from {shown_time(start)} until {shown_time(until)}"
+        for side, where in ((cut.train, "before"), (cut.held, "in")):
+            if not backend.value(side.pairs.count()):
+                raise _empty_period(
+                    backend, whole, f"No user has an event {where} the test {dates}."
+                )
+    return _checked(backend, _by_visit(backend, cut, split) if split.split == "visits" else cut)
+
+
+def _bounds(
+    backend: Backend, log: Log, split: Split, period: int
+) -> tuple[datetime | None, datetime | None]:
+    """Where a test period starts and ends, as far as the options say."""
+    at, until = (datetime.fromisoformat(one) if one else None for one in (split.at, split.until))
+    if not split.days:
+        return at, until
+    length = timedelta(days=split.days)
+    try:
+        if not at:
+            last_day = datetime.combine(backend.value(log.contents["latest"]), time())
+            at = (until or last_day + timedelta(days=1)) - split.parts * length
+        return at + period * length, at + (period + 1) * length
+    except OverflowError:
+        raise _empty_period(backend, log, "The periods run off the calendar.") from None
+
+
+def _from(log: Log, moment: datetime) -> Relation:
+    return step("tasks/evaluate/time_split", events=log.events, cutoff=str(moment))
+
+
+def _empty_period(backend: Backend, log: Log, fault: str) -> DataError:
+    first, last = (shown_time(backend.value(log.contents[end])) for end in ("earliest", "latest"))
+    return DataError(
+        f"{fault} The data runs from {first} to {last}. Choose --at, --until, --periods and "
+        "--days so that each period has events in it and before it."
+    )
+
+
+def _check_steps(backend: Backend, log: Log) -> None:
+    lengths = step("tasks/evaluate/visit_lengths", events=log.events, max_steps=2)
+    if backend.value(lengths["most_events"]) > 1 and backend.value(lengths["most_steps"]) == 1:
+        raise DataError(
+            "Each visit's events have the same time, so --split visits cannot tell their order. "
+            "Load a column with the time of day by --columns time=NAME, or use the random split."
+        )
+
+
+def _by_visit(backend: Backend, cut: Cut, split: Split) -> Cut:
+    """Makes a case of each step of the visits that start after the cut-off."""
+    newcomers = cut.held.events.outside("user_id", cut.train.pairs, "user_id")
+    visits = {"events": newcomers, "max_steps": split.max_steps or 2**31 - 1}
+    [lengths] = backend.rows(step("tasks/evaluate/visit_lengths", **visits))
+    if lengths["most_steps"] == 1:
+        raise DataError(
+            f"In each visit that starts from {cut.period} on, all events have the same time, so "
+            "there is no next step to predict. Hold out more with --fraction, --at or --days."
+        )
+    if lengths["history_events"] > _MANY_HISTORY_EVENTS:
+        backend.reporter.note(
+            "This may take long and need much memory: each step of a visit gets its own copy of "
+            f"the steps before it, {lengths['history_events']:,} events in all, and the longest "
+            f"visit has {lengths['most_steps']:,} steps. --max-steps 50 tests only the first 50 "
+            "steps of each visit."
+        )
+    cases = _parted(step("tasks/evaluate/visit_cases", **visits))
+    return replace(cut, held=cases.held, histories=cases.train)
 
 
 def _core(backend: Backend, log: Log, core: int) -> Log:
@@ -158,7 +338,7 @@ def _core(backend: Backend, log: Log, core: int) -> Log:
             return kept
 
 
-def _cutoff(backend: Backend, log: Log, split: Split) -> object:
+def _cutoff(backend: Backend, log: Log, split: Split) -> datetime:
     if checks.has_one_time(backend, log):
         raise DataError(
             f"All times are equal, so --split {split.split} has nowhere to cut. Load the column "
@@ -168,7 +348,8 @@ def _cutoff(backend: Backend, log: Log, split: Split) -> object:
     found = step(
         "tasks/evaluate/cutoff", events=log.events, fraction=split.fraction, by_visit=by_visit
     )
-    if (cutoff := backend.value(found["cutoff"])) is None:
+    cutoff: datetime | None = backend.value(found["cutoff"])
+    if cutoff is None:
         raise _one_sided("test")
     return cutoff
 

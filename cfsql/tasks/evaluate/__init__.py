@@ -84,7 +84,7 @@ def _evaluation(workspace: Workspace, request: Request) -> Evaluation:
     if repeats and not request.rules.include_seen:
         evaluation.note("again implies --include-seen, which then holds for all models.")
     tuned = results.tuned(workspace.store) if "tuned" in {one.name for one in models} else None
-    if tuned and Split(**tuned["split"]) != request.split:
+    if tuned and Split.from_saved(tuned["split"]) != request.split:
         evaluation.note(
             "tuned was chosen under another split, so it may have seen these test pairs. "
             "For fair figures, give tune and eval the same split options."

@@ -1,5 +1,5 @@
 -- Each step of a held-out visit, but its first, is a case to predict from the steps before it.
--- Input:  events (of the users who start after the cut-off)
+-- Input:  events (of the users who start after the cut-off); $max_steps
 -- Output: events, where user_id names the case, with the column is_test
 with stepped as (
     select
@@ -14,7 +14,7 @@ cases as (
         user_id,
         step
     from stepped
-    where step > 1
+    where step between 2 and $max_steps
 )
 
 select
