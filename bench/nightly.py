@@ -84,9 +84,8 @@ def _night(maker: duckdb.DuckDBPyConnection, size: int, night: int, stored: str)
     again = maker.read_parquet(stored).query(
         "stored", f"from stored using sample reservoir({half} rows) repeatable ({night})"
     )
-    later = again.df().assign(
-        ordered_at=new.ordered_at.max(), order_id=lambda old: "r" + old.order_id
-    )
+    later = again.df()
+    later = later.assign(ordered_at=new.ordered_at.max(), order_id="r" + later.order_id)
     return pd.concat([new, later])
 
 

@@ -141,7 +141,8 @@ class Load:
                 engine.run("ingest/write/items", titles=table, overrides=overrides)
             outcome.totals["titles"] = store.count("items")
             store.remember_inputs(files_of(self.inputs), self.is_afresh)
-            is_known = not (self.is_afresh or incoming.described)
+            # New pairs outdate the neighbours anyway, whatever a catalogue beside them changes.
+            is_known = self.append and ("pairs" in outcome.changed or not incoming.described)
             for what in Fits(store).drop_stale(outcome.changed if is_known else None):
                 outcome.notes.append(f"Dropped the outdated {what}; `cfsql fit` stores new ones.")
         return outcome

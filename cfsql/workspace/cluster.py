@@ -30,8 +30,8 @@ def open_workspace(
     java = shutil.which("java", path=java_home and str(Path(java_home, "bin")))
     if not java and not master.startswith("sc://"):
         raise CfsqlError(
-            "Spark needs Java 17 or later. Install it (on Debian, openjdk-17-jre-headless), "
-            "and put it on PATH or in JAVA_HOME."
+            "Spark needs Java. Install Java 17, which suits every version of Spark (on Debian, "
+            "openjdk-17-jre-headless), and put it on PATH or in JAVA_HOME."
         )
     from cfsql.workspace.spark import SparkWorkspace
 

@@ -37,14 +37,14 @@ select row_no from touched_details
 semi join changed_histories on history(user_id, item_id, basket_id) is not distinct from history;
 
 create or replace temp view future_ratings as
-select user_id, item_id from store.ratings -- noqa: LT09
+select user_id, item_id from store.ratings
 where rowid not in (from removed_ratings)
 union all
 select user_id, item_id from added_ratings;
 
 create or replace temp view future_times as
 select rated_at from store.ratings
-where rowid not in (from removed_ratings union all select row_no from updated_ratings)
+where rowid not in (from removed_ratings) and rowid not in (select row_no from updated_ratings)
 union all
 select rated_at from store.cfsql_details
 where rowid not in (from removed_details)

@@ -11,7 +11,7 @@ with cells as (
     from (
         unpivot (select columns(lambda name: list_contains($texts, name)) from query_table($cells))
         on columns(*) into name name value cell
-    ) as every_cell
+    )
     group by name, cell
 ),
 

@@ -87,22 +87,23 @@ case when regexp_matches(cell, '^\d{4}[-/]') then try_cast(cell as timestamptz) 
 -- DuckDB would take UTC+05:30 for the name of a zone, and drop its minutes.
 create or replace temp macro offset_pattern() as '(?i) *\(?(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?\)?$';
 
-create or replace temp macro offset_part(cell, place) as
-regexp_replace(regexp_extract(cell, offset_pattern()), offset_pattern(), concat('0\', place));
+create or replace temp macro offset_minutes(parts) as
+cast(concat(parts.sign, '1') as bigint)
+* (60 * cast(parts.hours as bigint) + cast(concat('0', parts.minutes) as bigint));
+
+create or replace temp macro as_utc(clock, formats) as coalesce(
+    cast(try_strptime(clock, formats) as timestamptz),
+    cast(try_strptime(clock || ' UTC', formats) as timestamptz),
+    from_iso(clock)
+);
 
 create or replace temp macro from_offset(cell, formats) as case
     when regexp_matches(cell, offset_pattern())
         then
-            coalesce(
-                cast(try_strptime(regexp_replace(cell, offset_pattern(), ''), formats) as timestamptz),
-                cast(
-                    try_strptime(regexp_replace(cell, offset_pattern(), ' UTC'), formats)
-                    as timestamptz
-                ),
-                from_iso(regexp_replace(cell, offset_pattern(), ''))
-            )
-            - to_minutes(60 * offset_part(cell, 2)::bigint + offset_part(cell, 3)::bigint)
-            * case when offset_part(cell, 1) = '0-' then -1 else 1 end
+            as_utc(regexp_replace(cell, offset_pattern(), ''), formats)
+            - to_minutes(offset_minutes(
+                regexp_extract(cell, offset_pattern(), ['sign', 'hours', 'minutes'])
+            ))
 end;
 
 -- JSON with 1.10 as "1.10". As a number it would lose its last digit, and equal the id 1.1.
