@@ -81,10 +81,8 @@ def append_lock(sizes: tuple[int, ...] = (200_000, 2_000_000), nights: int = 7) 
 def _night(maker: duckdb.DuckDBPyConnection, size: int, night: int, stored: str) -> pd.DataFrame:
     start, half = size + night * _NIGHT, _NIGHT // 2
     new = maker.sql(_lines(size, start, start + half)).df()
-    again = maker.read_parquet(stored).query(
-        "stored", f"from stored using sample reservoir({half} rows) repeatable ({night})"
-    )
-    later = again.df()
+    again = f"from read_parquet(?) using sample reservoir({half} rows) repeatable ({night})"
+    later = maker.execute(again, [stored]).df()
     later = later.assign(ordered_at=new.ordered_at.max(), order_id="r" + later.order_id)
     return pd.concat([new, later])
 
