@@ -47,7 +47,9 @@ class Shop:
             "publication": [(stored_time(START), *about)],
             "users": list(user.items()),
             "items": [(number, id, f"Title {id}", None) for id, number in item.items()],
-            "attribute_names": [(name,) for name in {name for _, name in self.attributes}],
+            "attribute_names": [
+                (name, name == "price") for name in {name for _, name in self.attributes}
+            ],
             "attributes": [
                 (item[id], name, place, value)
                 for (id, name), values in self.attributes.items()

@@ -7,6 +7,7 @@ from cfsql.api.connection import FilePath
 from cfsql.api.data import DataMethods
 from cfsql.api.evaluation import EvaluationMethods
 from cfsql.api.lists import ListsMethods
+from cfsql.api.publishing import PublishingMethods
 from cfsql.api.tuning import TuningMethods
 from cfsql.engine.answer import Answer
 from cfsql.engine.reporter import Reporter
@@ -62,7 +63,11 @@ def _as_frame(answer: Answer) -> "pd.DataFrame":
 
 
 class Database(
-    DataMethods[Result], ListsMethods[Result], EvaluationMethods[Result], TuningMethods[Result]
+    DataMethods[Result],
+    ListsMethods[Result],
+    EvaluationMethods[Result],
+    TuningMethods[Result],
+    PublishingMethods[Result],
 ):
     """Made by `connect`. Methods return DataFrames; see `into` for files.
 

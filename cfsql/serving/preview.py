@@ -63,7 +63,7 @@ class Preview:
         similar = self.live.similar(visit[-1], n=5) if visit else []
         rows = self.live.target.rows
         shown = [one["item_id"] for one in recommended + similar]
-        pictures = dict(rows(_PICTURES, ids=shown))
+        pictures: dict[str, str | None] = dict(rows(_PICTURES, ids=shown))
         for one in recommended + similar:
             one["picture"] = pictures.get(one["item_id"])
         published = self.live.publication()

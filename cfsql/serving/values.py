@@ -75,7 +75,7 @@ def event(given: Mapping[str, Any], now: datetime) -> dict[str, Any]:
             raise UsageError(f"An event needs {name}.")
     for name, value in given.items():
         if value is not None:
-            check = {"time": _time, "quantity": _number, "rating": _number}.get(name, text)
+            check = {"time": time, "quantity": _number, "rating": _number}.get(name, text)
             checked[name] = check(name, value)
     return checked
 
@@ -85,15 +85,15 @@ def _number(name: str, given: Any) -> float:
     return float(given)
 
 
-def _time(name: str, given: Any) -> datetime:
+def time(name: str, given: Any) -> datetime:
     try:
         if isinstance(given, str):
             given = datetime.fromisoformat(given)
         elif not isinstance(given, datetime) and math.isfinite(given):
             given = datetime.fromtimestamp(given, UTC)
-        time: datetime = given if given.tzinfo else given.replace(tzinfo=UTC)
-        if _EARLIEST <= time < _LATEST:
-            return time
+        moment: datetime = given if given.tzinfo else given.replace(tzinfo=UTC)
+        if _EARLIEST <= moment < _LATEST:
+            return moment
     except (ValueError, TypeError, AttributeError, OverflowError, OSError):
         pass
     raise UsageError(

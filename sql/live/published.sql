@@ -26,7 +26,8 @@ create table items (
 
 -- The catalogue: the names of its columns, and a row for each value in a cell.
 create table attribute_names (
-    name text primary key
+    name text primary key,
+    is_number boolean not null
 ) without rowid;
 
 create table attributes (
