@@ -187,7 +187,7 @@ def test_the_reason_shown_is_not_what_everyone_has(db):
 def test_a_fallback_is_its_own_reason(example):
     table = example.recommend("itemcf", user=2, k=2, n=3, fallback="popular", reasons=True)
     assert list(table.columns[-4:]) == ["fallback", "because_id", "because_title", "reason"]
-    liked = ["because you liked 20", "because you liked 10"]
+    liked = ["because you chose 20", "because you chose 10"]
     assert list(table.reason) == [*liked, "popular with everyone"]
 
 

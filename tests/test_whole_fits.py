@@ -20,11 +20,31 @@ SETTINGS = [
     ("itemcf", {"similarity": "bm25", "max_degree": 6, "power": 2, "novelty": 0.3, "damping": 1}),
     ("itemcf", {"via": "basket", "event_weights": {"view": 0.5, "buy": 3}, "liked": 2, "hop": 1}),
     ("itemcf", {"window": 2, "distance": 1, "backward": 0.3, "recency": 1, "weight": "count"}),
-    ("usercf", {"similarity": "rp3", "min_support": 2, "vote_recency": 1, "weight": "rating"}),
-    ("content", {"attributes": ["tags"], "trend": 1, "half_life": 2, "slow_half_life": 9}),
+    (
+        "usercf",
+        {
+            "similarity": "rp3",
+            "min_support": 2,
+            "learn_from": "days_ago < 15",
+            "vote_recency": 1,
+            "weight": "rating",
+        },
+    ),
+    (
+        "content",
+        {"attributes": ["tags"], "words": "title", "trend": 1, "half_life": 2, "slow_half_life": 9},
+    ),
     # `again` and rp3 have defaults of their own, which the usual ones must be able to override.
     ("again", {"loyalty": 1, "recency": 0, "weight": "one"}),
-    ("trending", {"half_life": 3, "weight": "quantity", "event_weights": "view=1,buy=5"}),
+    (
+        "trending",
+        {
+            "learn_from": "user_id <> '3'",
+            "half_life": 3,
+            "weight": "quantity",
+            "event_weights": "view=1,buy=5",
+        },
+    ),
     ("blend", {"mix": 0.3, "similarity": "rp3", "gamma": 0, "user_side": "k=2,similarity=iuf"}),
     (
         "blend",

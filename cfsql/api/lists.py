@@ -56,11 +56,11 @@ class ListsMethods(Connection[Result]):
         **options: Any,
     ) -> Result:
         """The N best items for `user` (one id or several), `users`, someone's `items`, the people
-        in a table of `histories`, or `all`."""
+        in a table of `histories`, or `all`. Best-sellers need no one."""
         check_names(options, *_FOR_LISTS)
         rules, reading = Rules.of(options), Reading.of(options)
-        whom = Whom.of(user, users, items, histories, all)
         chosen = self._model(model, options)
+        whom = Whom.of(chosen, user, users, items, histories, all)
         with self._command(users, histories, *rules.files) as workspace:
             if save:
                 workspace.store.check_ours("recommendations")
@@ -101,13 +101,13 @@ class ListsMethods(Connection[Result]):
             with self._command() as workspace:
                 return self._deliver(question.terms(workspace))
         rules, reading = Rules.of(options), Reading.of(options)
-        if (user is None) == (items is None):
-            raise UsageError("Say whose list to explain, with either --user ID or --items ID,ID.")
+        if user is None and items is None:
+            raise UsageError("Say whose list to explain, with --user ID, --items ID,ID or both.")
         chosen = self._personal(model, options)
         with self._command(*rules.files) as workspace:
             recommender = Recommender(workspace, chosen, reading)
             return self._deliver(
-                recommender.explain(Whom.of(user, items=items), rules, item, words)
+                recommender.explain(Whom.of(chosen, user, items=items), rules, item, words)
             )
 
     def predict(
@@ -143,6 +143,9 @@ class ListsMethods(Connection[Result]):
         rules, reading = Rules.of(options), Reading.of(options)
         with self._command(*rules.files) as workspace:
             checks.note_idle_in_similar(workspace.reporter, options, part)
+            workspace.log(
+                may_be_empty=part.described(workspace.catalogue, workspace.titles()) is not None
+            )
             recommender = Recommender(workspace, chosen, reading)
             return self._deliver(
                 subjects.answer(recommender, rules, within_k=bool(options.get("k")))

@@ -16,6 +16,7 @@ from cfsql.parts.kernel import Finder
 from cfsql.ranking.model import Model
 from cfsql.ranking.rules import Rules
 from cfsql.tasks.fit import learned_tables
+from cfsql.tasks.ids import several
 from cfsql.tasks.models import stored_model
 from cfsql.tasks.recommend import Recommender, Whom
 from cfsql.tasks.similar import Subjects
@@ -80,14 +81,16 @@ class Snapshot:
     ) -> "pd.DataFrame":
         """As `Database.recommend`, for a `user` or someone's `items`. Rules take ids, not files."""
         check_names(rules, Rules.declared())
-        whom, checked = Whom.of(user, items=items), Rules.of(rules)
+        whom, checked = Whom.of(self._asked, user, items=items), Rules.of(rules)
 
         def plan(recommender: Recommender) -> Relation:
             ranking = recommender.ranking(recommender.recipients(whom, checked), checked)
             lists = ranking.reasons(best_only=True) if reasons else ranking.lists()
             return recommender.answers.recommendations(ranking, lists, reasons)
 
-        return self._current().answer(plan, is_one=len(whom.users or ()) <= 1)  # type: ignore[arg-type]
+        # A wrong pin or boost leaves no empty answer to show it.
+        is_one = len(several(user)) <= 1 and not (checked.pin or checked.boost)
+        return self._current().answer(plan, is_one=is_one)
 
     def similar(self, item: object = None, *, user: object = None, **rules: Any) -> "pd.DataFrame":
         """As `Database.similar`."""
@@ -98,7 +101,12 @@ class Snapshot:
             frame = version.answer(
                 lambda recommender: subjects.answer(recommender, checked, False, by_id=True)
             )
-            if len(frame) and "item_id" not in frame and "user_id" not in frame:
+            if (
+                len(frame)
+                and not (checked.pin or checked.boost)
+                and "item_id" not in frame
+                and "user_id" not in frame
+            ):
                 return frame
         # It may be a title, or one of several ids may be unknown.
         return version.answer(lambda recommender: subjects.answer(recommender, checked, False))

@@ -66,7 +66,7 @@ def of_times(store: Store, table: str) -> list[str]:
     """The range of a table's `rated_at`, and warnings of times that cannot be right."""
     execute = store.engine.connection.execute
     execute(f"create temp view events as select rated_at from {table}")
-    [times] = store.engine.rows("ingest/time_range")
+    [times] = store.engine.rows("parts/data/time_range")
     execute("drop view temp.events")
     if times["earliest"] is None:
         return []

@@ -1,17 +1,17 @@
 """Buy it again: each of the user's items votes for itself."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from cfsql.engine import packing
-from cfsql.engine.plan import Relation, Text, step
+from cfsql.engine.plan import Text
 from cfsql.options import option
 from cfsql.parts.base import Ballot, Personal, Reason, Tables, Voting
 from cfsql.parts.graph import Graph
 from cfsql.parts.settings import LOG
 
-_REASON = Reason("again", "you chose this {detail}", "history")
+_REASON = Reason("again", "you {verb} this {times}", "history")
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,6 @@ class Again(Personal):
     def presets(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         return {"weight": "count", "recency": 0.5}
 
-    def tables(self, ballot: Ballot) -> Tables:
-        return super().tables(ballot) | {"log": ballot.graph.valued(self)}
-
     def factors(self, graph: Graph) -> Tables:
         if not self.loyalty:
             return super().factors(graph)
@@ -42,11 +39,7 @@ class Again(Personal):
         return {"loyalties": loyalties.kept()} | super().factors(graph)
 
     def votings(self, ballot: Ballot) -> list[Voting]:
-        def with_counts(reasons: Relation) -> Relation:
-            log = ballot.recipients.log(self).per()
-            return step("parts/counted_reasons", reasons=reasons, log=log)
-
         history = self.history(ballot.recipients)
         votes = self.step("parts/own_votes", entries=history.per(), vote=Text("weight"))
         votes = votes.costing(packing.rows_each(history, "user_no", 1))
-        return [replace(self.voting(ballot, _REASON, votes), detailed=with_counts)]
+        return [self.voting(ballot, _REASON, votes)]

@@ -8,6 +8,7 @@ from typing import ClassVar, Literal
 from cfsql.engine import packing
 from cfsql.engine.plan import Relation, step
 from cfsql.options import option
+from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.graph import Graph, Log
 from cfsql.parts.kernel import Finder, Kernel
 from cfsql.parts.limits import Limits
@@ -22,7 +23,9 @@ class Reason:
     """How votes are explained."""
 
     kind: str  # the column `because` of `explain`
-    wording: str  # in which {cause} stands for the voter, and {detail} for what `detailed` adds
+    # {cause} stands for the voter, and {detail} for what `Voting.detailed` adds. Where the voter is
+    # the user's own item, {verb} is what they did with it, and {times} how often.
+    wording: str
     # Who votes: an item of the user's own history, another item, a user, or no one.
     cause: Literal["history", "item", "user"] | None = None
     is_evident: bool = False  # whether the voter's id says it all, without the words
@@ -71,7 +74,6 @@ class Part(Valuation, ABC):
     has_own_flag: ClassVar[bool] = True  # --NAME-side, for its own settings in a blend
     is_explained: ClassVar[bool] = True  # whether it alone has anything to fit or to explain
     includes_seen: ClassVar[bool] = False
-    reads_catalogue: ClassVar[bool] = False
     reads_half_life: ClassVar[bool] = False
 
     @classmethod
@@ -88,6 +90,12 @@ class Part(Valuation, ABC):
     def further_items(self, log: Log) -> list[Relation]:
         """Pairs that name items which it can recommend, though no user has them."""
         return []
+
+    def described(
+        self, catalogue: Callable[[], Catalogue | None], titles: Relation
+    ) -> Catalogue | None:
+        """What it reads of the items themselves. It can then recommend all that are described."""
+        return None
 
     def factors(self, graph: Graph) -> Tables:
         """Tables (item_no, factor) that multiply its scores."""
@@ -127,7 +135,7 @@ class Personal(Part):
 
     def tables(self, ballot: Ballot) -> Tables:
         reads_events = self.is_weighted or self.recency
-        log = {"log": ballot.graph.valued(self)} if reads_events else {}
+        log = {"log": ballot.graph.everyone.valued(self)} if reads_events else {}
         return log | self.factors(ballot.graph)
 
     def factors(self, graph: Graph) -> Tables:

@@ -33,9 +33,7 @@ class Baseline(Part):
         return {"appeal": self.appeal(ballot), "lineup": self._lineup(ballot)}
 
     def votings(self, ballot: Ballot) -> list[Voting]:
-        recipients = ballot.recipients
-        known = recipients.served.among("number", recipients.seen, "user_no")
-        return [self.voting_for(ballot, known)]
+        return [self.voting_for(ballot, ballot.recipients.with_history)]
 
     def voting_for(self, ballot: Ballot, served: Relation) -> Voting:
         if ballot.is_blended:  # rules must not change its share of a blend
@@ -51,7 +49,7 @@ class Baseline(Part):
 
     def _lineup(self, ballot: Ballot) -> Relation:
         appeal = self.appeal(ballot)
-        allowed, items = ballot.limits.allowed(appeal), ballot.graph.items
+        allowed, items = ballot.limits.boosted(ballot.limits.allowed(appeal)), ballot.graph.items
         inputs = {"appeal": appeal, "allowed": allowed, "items": items}
         lineup = step("parts/lineup", **inputs, **self._order(ballot))
         return lineup.kept() if allowed is appeal else ballot.recipients.keep(lineup)
@@ -63,6 +61,8 @@ class Baseline(Part):
         if limits.banned:
             hidden = union([hidden, limits.banned.columns(user_no="owner", item_no="number")])
         people = {"served": served.per("number"), "hidden": hidden.per()}
+        if self.is_shuffled and limits.boosts:
+            n = _WHOLE_LINE
         if limits.caps and not self.is_shuffled and n < _WHOLE_LINE:
             lanes = recipients.keep(step("parts/lanes", lineup=lineup, caps=limits.caps, n=n))
             walked, rows = step("parts/lane_scores", lanes=lanes, n=n, **people), 8 * n

@@ -1,5 +1,6 @@
 """Items with like attributes in the catalogue. It needs no ratings of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from cfsql.engine import packing
@@ -7,7 +8,8 @@ from cfsql.engine.plan import Relation, step
 from cfsql.errors import DataError
 from cfsql.options import names, option
 from cfsql.parts.base import Ballot, Neighbourly, Reason, Tables, Voting
-from cfsql.parts.graph import Graph, required
+from cfsql.parts.catalogue import Catalogue, attributes, required
+from cfsql.parts.graph import Graph
 from cfsql.parts.kernel import Kernel
 from cfsql.parts.settings import SIMILAR, Similarity
 
@@ -18,7 +20,6 @@ _REASON = Reason("content", "like {cause} ({detail})", "history")
 class Content(Neighbourly):
     name = "content"
     summary = "items with like attributes in the catalogue, new ones too"
-    reads_catalogue = True
     fixed = tuple(name for name in Similarity.declared() if name != "k")
 
     attributes: tuple[str, ...] = option(
@@ -28,9 +29,21 @@ class Content(Neighbourly):
         parse=names,
         heading=SIMILAR,
     )
+    words: tuple[str, ...] = option(
+        (),
+        "A,B",
+        "Content also compares the words in these columns. `title` needs no catalogue.",
+        parse=names,
+        heading=SIMILAR,
+    )
+
+    def described(self, catalogue: Callable[[], Catalogue | None], titles: Relation) -> Catalogue:
+        if "title" in map(str.casefold, self.words):
+            return (catalogue() or Catalogue()).with_titles(titles)
+        return required(catalogue(), f"{self.name}, without --words title,")
 
     def kernel(self, graph: Graph) -> Kernel:
-        catalogued = required(graph.catalogue, self.name).rows("item_id").count()
+        catalogued = required(graph.catalogue, self.name).listed.count()
         inputs = {"attributes": self._attributes(graph), "catalogued": catalogued}
         links = self.step("parts/attribute_links", **inputs).kept()
         met = packing.packed(links, has_weights=True)
@@ -41,8 +54,8 @@ class Content(Neighbourly):
 
     def votings(self, ballot: Ballot) -> list[Voting]:
         def with_shared_attributes(reasons: Relation) -> Relation:
-            attributes = self._attributes(ballot.graph)
-            return step("parts/shared_reasons", reasons=reasons, attributes=attributes)
+            shared = self._attributes(ballot.graph)
+            return step("parts/shared_reasons", reasons=reasons, attributes=shared)
 
         neighbours = ballot.finder.of_items(self.kernel(ballot.graph), ballot.recipients)
         voting = self.voting(ballot, _REASON, self.history_votes(ballot, neighbours))
@@ -50,9 +63,13 @@ class Content(Neighbourly):
 
     def _attributes(self, graph: Graph) -> Relation:
         catalogue = required(graph.catalogue, self.name)
-        if not (columns := self.attributes or catalogue.attribute_columns):
+        worded = {name.casefold() for name in self.words}
+        usual = [name for name in catalogue.attribute_columns if name.casefold() not in worded]
+        values = catalogue.values(dict.fromkeys(self.attributes or usual), "--attributes")
+        if not (values or self.words):
             raise DataError(
                 "content needs columns to compare items by, and the catalogue has no text beside "
-                f"the titles. Name some with --attributes. {catalogue.choices}"
+                "the titles. Use --words title, or name some with --attributes. "
+                f"{catalogue.choices}"
             )
-        return catalogue.attributes(graph.items, dict.fromkeys(columns), "--attributes").kept()
+        return attributes(values + catalogue.words(self.words), graph.items).kept()

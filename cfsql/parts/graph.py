@@ -1,11 +1,11 @@
 """The data that a model learns from: numbered, and as weighted ties of users to items."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cfsql.engine.plan import Relation, Text, column, given, step, union
-from cfsql.errors import DataError
+from cfsql.engine.plan import Relation, Text, step, union
+from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.settings import Valuation
 
 
@@ -28,57 +28,12 @@ class Log:
     def kinds(self) -> Relation:
         return step("parts/data/kinds", events=self.events).kept()
 
+    @property
+    def period(self) -> Relation:
+        return step("parts/data/time_range", events=self.events).kept()
+
     def by_basket(self) -> "Log":
         return Log.of(step("parts/data/basket_events", events=self.events))
-
-
-@dataclass(frozen=True)
-class Catalogue:
-    table: str
-    is_text: Mapping[str, bool]  # for each column but item_id; titles do not count as text
-    lists: frozenset[str] = frozenset()  # the columns whose cells are lists
-
-    def rows(self, name: str | None = None) -> Relation:
-        """With a column's name, what is made of it goes stale only when that column does."""
-        return given(self.table, f"catalogue.{name}" if name else "catalogue")
-
-    def attributes(self, items: Relation, caps: Mapping[str, int | None], option: str) -> Relation:
-        by_name = {name.casefold(): name for name in self.is_text}
-        found = {}
-        for name, cap in caps.items():
-            if name.casefold() not in by_name:
-                raise DataError(f"{option}: the catalogue has no column {name!r}. {self.choices}")
-            found[by_name[name.casefold()]] = cap
-        cells = union(
-            step(
-                "parts/data/cell_values",
-                catalogue=self.rows(name),
-                cell=Text(self._as_text(name)),
-                name=name,
-                cap=cap,
-            )
-            for name, cap in found.items()
-        )
-        return step("parts/data/attributes", cell_values=cells, items=items)
-
-    def _as_text(self, name: str) -> str:
-        cell = column(name).sql
-        return f"array_to_string({cell}, '|')" if name in self.lists else cell
-
-    @property
-    def attribute_columns(self) -> list[str]:
-        """Those that `content` compares unless it is told of others."""
-        return [name for name, text in self.is_text.items() if text]
-
-    @property
-    def choices(self) -> str:
-        return f"Its columns are {', '.join(['item_id', *self.is_text])}."
-
-
-def required(catalogue: Catalogue | None, by: str) -> Catalogue:
-    if catalogue is None:
-        raise DataError(f"{by} needs a catalogue. Run `cfsql load --catalogue FILE` first.")
-    return catalogue
 
 
 def numbers(named: Relation, id: str) -> Relation:
@@ -120,6 +75,12 @@ class People:
             weight="one" if valuation.weight == "count" else valuation.weight,
         ).kept()
 
+    def verbs(self, liked: float | None, contents: Relation) -> Relation:
+        """What each user did with each of their items. `contents` gives the scale of ratings."""
+        scale = {name: contents[name] for name in ("lowest_rating", "highest_rating")}
+        numbered = {"users": self.users, "items": self.items}
+        return step("parts/data/verbs", events=self.log.events, liked=liked, **numbered, **scale)
+
     def ties(self, valuation: Valuation, recency: float = 0.0) -> Relation:
         """Everyone's history."""
         if not (valuation.is_weighted or recency):
@@ -139,6 +100,7 @@ class Graph(People):
     """Everyone in the data, and the items that a model can name."""
 
     catalogue: Catalogue | None = None
+    whole_log: Log | None = None  # where the model learns from only a part of it
 
     @classmethod
     def of(
@@ -147,8 +109,16 @@ class Graph(People):
         """The items are those of the log, of the catalogue, and of the `further` pairs."""
         named = [log.pairs, *further]
         if catalogue:
-            named.append(step("parts/data/catalogued", catalogue=catalogue.rows("item_id")))
+            named.append(step("parts/data/catalogued", catalogue=catalogue.listed))
         return cls(log, numbers(log.pairs, "user_id"), numbers(union(named), "item_id"), catalogue)
+
+    def learning_from(self, log: Log) -> "Graph":
+        return replace(self, log=log, whole_log=self.log)
+
+    @cached_property
+    def everyone(self) -> People:
+        """With all their events, which make their histories whatever the model learns from."""
+        return People(self.whole_log, self.users, self.items) if self.whole_log else self
 
     def numbers(self, side: str) -> Relation:
         return self.users if side == "user" else self.items
@@ -170,4 +140,6 @@ class Graph(People):
         return self.popularity(replace(valuation, weight="one") if is_counted else valuation)
 
     def heat(self, valuation: Valuation, half_life: float) -> Relation:
-        return step("parts/data/heat", log=self.valued(valuation), half_life=half_life).kept()
+        log = self.valued(valuation)
+        period = step("parts/data/time_range", events=log).kept()
+        return step("parts/data/heat", log=log, period=period, half_life=half_life).kept()

@@ -12,7 +12,7 @@ from cfsql.parts.kernel import Kernel, top
 from cfsql.parts.settings import LOG, SIMILAR
 
 _HOP_LEADERS = 50
-_DIRECT = Reason("item", "because you liked {cause}", "history", is_evident=True)
+_DIRECT = Reason("item", "because you {verb} {cause}", "history", is_evident=True)
 _HOP = Reason("hop", "goes with {cause}, which suits you", "item")
 
 

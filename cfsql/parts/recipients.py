@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from cfsql.engine.plan import Job, Relation, Text, step
+from cfsql.engine.plan import Job, Relation, Text, step, union
 from cfsql.parts.graph import Graph, Log, People
 from cfsql.parts.settings import Valuation
 
@@ -18,23 +18,26 @@ class Recipients:
     people: People  # whose events they have
     served: Relation  # (number, id)
     size: Size
-    are_visitors: bool = False
+    are_visitors: bool = False  # whether they bring events that the model has not learned from
+    clicks: People | None = None  # what a known user has just looked at, after all else
+    viewed: Relation | None = None  # (user_no, item_no): what is on the page or in the cart
+    is_anonymous: bool = False  # whether the list is for no one in particular
 
     @classmethod
     def everyone(cls, graph: Graph) -> "Recipients":
-        return cls(graph, graph.users, "all")
+        return cls(graph.everyone, graph.users, "all")
 
     @classmethod
     def of_users(cls, graph: Graph, asked: Relation, id: str, size: Size) -> "Recipients":
         """Those whose ids are in a column of `asked`. Strangers among them have no history."""
         known = {"known": graph.users, "last_known": graph.users.count()}
         served = step("parts/data/served", asked=asked, id=Text(id), **known)
-        return cls(graph, _kept(served, size), size)
+        return cls(graph.everyone, _kept(served, size), size)
 
     @classmethod
     def of_known(cls, graph: Graph, asked: Relation, id: str, size: Size) -> "Recipients":
         """The same without strangers, in a shorter query."""
-        return cls(graph, _kept(graph.users.among("id", asked, id), size), size)
+        return cls(graph.everyone, _kept(graph.users.among("id", asked, id), size), size)
 
     @classmethod
     def of_visitors(cls, graph: Graph, asked: Relation, log: Log, size: Size) -> "Recipients":
@@ -45,6 +48,11 @@ class Recipients:
             step("parts/data/numbers", named=asked, id=Text("user_id"), after=last), size
         )
         return cls(People(log, served, graph.items), served, size, are_visitors=True)
+
+    def after(self, clicks: Log) -> "Recipients":
+        """The same users, once they have looked at these items."""
+        people = People(clicks, self.served, self.people.items)
+        return replace(self, are_visitors=True, clicks=people, viewed=people.pairs)
 
     def narrowed(self, served: Relation) -> "Recipients":
         """Some of them."""
@@ -63,10 +71,25 @@ class Recipients:
 
     @cached_property
     def seen(self) -> Relation:
-        return self._theirs(self.people.pairs)
+        seen = self._theirs(self.people.pairs)
+        if not self.clicks:
+            return seen
+        new = self.clicks.pairs.lacking(seen, user_no="user_no", item_no="item_no")
+        return self.keep(union([seen, new]))
+
+    @property
+    def with_history(self) -> Relation:
+        """Those that a model serves. The others are left to the fallback."""
+        if self.is_anonymous:
+            return self.served
+        return self.served.among("number", self.seen, "user_no")
 
     def log(self, valuation: Valuation) -> Relation:
-        return self._theirs(self.people.valued(valuation))
+        log = self._theirs(self.people.valued(valuation))
+        if not self.clicks:
+            return log
+        newer, steps = self.clicks.valued(valuation), self.clicks.log.events.count()
+        return self.keep(step("parts/data/continued_log", earlier=log, newer=newer, steps=steps))
 
     def history(self, valuation: Valuation, recency: float) -> Relation:
         if not (valuation.is_weighted or recency):

@@ -11,7 +11,7 @@ from cfsql.parts.kernel import Kernel
 from cfsql.parts.recipients import Recipients
 from cfsql.parts.settings import LOG
 
-_REASON = Reason("user", "because user {cause}, who is like you, liked it", "user", is_evident=True)
+_REASON = Reason("user", "because user {cause}, who is like you, chose it", "user", is_evident=True)
 
 
 @dataclass(frozen=True)

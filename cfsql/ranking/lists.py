@@ -10,9 +10,12 @@ from cfsql.parts.graph import Graph
 from cfsql.parts.kernel import Finder, top
 from cfsql.parts.recipients import Recipients
 from cfsql.ranking.model import Model
-from cfsql.ranking.rules import Rulebook, Rules
+from cfsql.ranking.rulebook import Rulebook
+from cfsql.ranking.rules import Rules
 
 _LEADERS = 200  # damping reorders this many candidates, through at most this many neighbours
+_BOOSTED = Reason("boost", "boosted by a factor of {detail}")
+_PINNED = Reason("pinned", "pinned")
 _REASON_COLUMNS = ("kind", "cause", "wording", "because_no", "contribution", "detail")
 
 
@@ -44,7 +47,7 @@ class Ranking:
             half_life=model.half_life,
             seed=rules.seed,
             hops_again=bool(model.damping),
-            list_length=None if model.trend else rules.n,
+            list_length=None if model.trend else self.rulebook.depth(rules.n),
             limits=self.rulebook.limits,
             is_blended=len(model.parts) > 1,
         )
@@ -52,7 +55,7 @@ class Ranking:
     def tables(self, fallbacks: tuple[str, ...]) -> Tables:
         """All that the model learns, by name. With these, no request need read the ratings."""
         graph, model = self.graph, self.model
-        tables = {"users": graph.users, "items": graph.items, "pairs": graph.pairs}
+        tables = {"users": graph.users, "items": graph.items, "pairs": graph.everyone.pairs}
         for part in model.parts.values():
             tables |= {f"{part.name}_{n}": one for n, one in part.tables(self.ballot).items()}
         for name in fallbacks:
@@ -118,22 +121,36 @@ class Ranking:
         return step("ranking/short_lists", served=served, lists=lists, n=self.rules.n)
 
     def filled(self, lists: Relation) -> Relation:
-        """The lists after the fallback, if there is one, and then with the column fallback."""
-        if not self.rules.fallback:
-            return lists
-        n, recipients = self.rules.n, self.recipients.narrowed(self.short(lists))
-        ballot = replace(self.ballot, recipients=recipients, list_length=n, is_blended=False)
-        baseline = self.model.fallback(self.rules.fallback).voting_for(ballot, recipients.served)
-        listed = lists.per().among("user_no", recipients.served.per("number"))
-        fillers = step("ranking/fillers", lists=listed, scores=baseline.scores)
-        refilled = recipients.keep(self.rulebook.lists(fillers, n), self.job("Filling short lists"))
-        return step("ranking/filled", lists=lists, refilled=refilled)
+        """After the fallback, with the columns fallback and pinned where those rules are given."""
+        rulebook, n = self.rulebook, self.rules.n
+        if self.rules.fallback:
+            recipients = self.recipients.narrowed(self.short(lists))
+            length = rulebook.depth(rulebook.spares(n))
+            ballot = replace(
+                self.ballot, recipients=recipients, list_length=length, is_blended=False
+            )
+            spare = self.model.fallback(self.rules.fallback).voting_for(ballot, recipients.served)
+            listed = lists.per().among("user_no", recipients.served.per("number"))
+            refilled = rulebook.narrowed_to(recipients).refilled(listed, spare.scores, n)
+            refilled = recipients.keep(refilled, self.job("Filling short lists"))
+            lists = step("ranking/filled", lists=lists, refilled=refilled)
+        if rulebook.pins:
+            lists = step("ranking/pinned_rows", lists=lists, pins=rulebook.pins.places)
+        return lists
+
+    @property
+    def _lifts(self) -> list[tuple[Reason, Relation]]:
+        """The factors that are reasons of their own."""
+        lifts = [(rising(self.model.half_life), self.trends)] if self.model.trend else []
+        if boosts := self.rulebook.limits.boosts:
+            lifts.append((_BOOSTED, boosts.columns("item_no", rise="factor")))
+        return lifts
 
     @property
     def kinds_of_reason(self) -> list[Reason]:
         """Those that the lists can have, before any fallback."""
-        trend = [rising(self.model.half_life)] if self.model.trend else []
-        return [voting.reason for voting, _ in self.shared_out] + trend
+        kinds = [voting.reason for voting, _ in self.shared_out] + [one for one, _ in self._lifts]
+        return [*kinds, _PINNED] if self.rulebook.pins else kinds
 
     def reasons(self, best_only: bool = False) -> Relation:
         """The lists, with a row for each reason, or for the one that tells most."""
@@ -144,15 +161,15 @@ class Ranking:
             _reasons(voting, scaled if is_blend else blended, blended, lists)
             for voting, scaled in self.shared_out
         )
-        if self.model.trend:
-            trend = rising(self.model.half_life)
+        for reason, factors in self._lifts:
+            words = {"kind": reason.kind, "wording": reason.wording}
             reasons = step(
-                "ranking/trend_reasons",
-                reasons=reasons,
-                lists=lists,
-                factors=self.trends,
-                kind=trend.kind,
-                wording=trend.wording,
+                "ranking/lift_reasons", reasons=reasons, lists=lists, factors=factors, **words
+            )
+        if pins := self.rulebook.pins:
+            words = {"kind": _PINNED.kind, "wording": _PINNED.wording}
+            reasons = step(
+                "ranking/pin_reasons", reasons=reasons, lists=lists, pins=pins.places, **words
             )
         if best_only:
             popularity, users = self.graph.fans(self.model.first_part), self.graph.users.count()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from cfsql.engine.plan import Relation
 from cfsql.errors import UsageError, check_choice, check_range
 from cfsql.options import (
     Option,
@@ -21,7 +22,8 @@ from cfsql.options import (
 from cfsql.parts import FALLBACKS, PAIR, PARTS
 from cfsql.parts.base import Neighbourly, Part, Personal
 from cfsql.parts.baselines import Baseline
-from cfsql.parts.graph import Catalogue, Graph, Log, required
+from cfsql.parts.catalogue import Catalogue
+from cfsql.parts.graph import Graph, Log
 from cfsql.parts.item import ItemCF
 from cfsql.parts.settings import LOG, Similarity
 
@@ -112,6 +114,13 @@ class Model(Options):
         parse=_mix,
         heading="Blends",
     )
+    learn_from: str | None = option(
+        None,
+        "CONDITION",
+        "Learn only from events that meet this SQL on the event, its person and its item, such "
+        "as \"country = 'France' and days_ago < 90\".",
+        heading=LOG,
+    )
 
     @classmethod
     def named(cls, name: str, given: Mapping[str, Any]) -> "Model":
@@ -173,11 +182,11 @@ class Model(Options):
     def includes_seen(self) -> bool:
         return any(part.includes_seen for part in self.parts.values())
 
-    def graph(self, log: Log, catalogue: Callable[[], Catalogue | None]) -> Graph:
+    def graph(self, log: Log, catalogue: Callable[[], Catalogue | None], titles: Relation) -> Graph:
         """The log, with all items that the parts can recommend."""
-        readers = [part.name for part in self.parts.values() if part.reads_catalogue]
+        described = (part.described(catalogue, titles) for part in self.parts.values())
         further = [pairs for part in self.parts.values() for pairs in part.further_items(log)]
-        return Graph.of(log, required(catalogue(), readers[0]) if readers else None, further)
+        return Graph.of(log, next(filter(None, described), None), further)
 
     def fallback(self, name: str) -> Baseline:
         first = self.first_part

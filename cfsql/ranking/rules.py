@@ -1,14 +1,29 @@
-"""What a list may hold, and the steps that cut scores down to it."""
+"""The rules of a list, as options."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cfsql.engine.plan import Relation, step
-from cfsql.options import MAX_LENGTH, Options, numbers_by_name, option
+from cfsql.errors import UsageError, check_range
+from cfsql.options import MAX_LENGTH, Options, flag, numbers_by_name, option
 from cfsql.parts import FALLBACKS
-from cfsql.parts.kernel import top
-from cfsql.parts.limits import Limits
+
+
+def _pins(flag: str, given: Any) -> tuple[tuple[int, str], ...]:
+    """From `3=ID`, from several such texts, or from a mapping. An id may hold commas."""
+    if isinstance(given, Mapping):
+        given = list(given.items())
+    pins = []
+    for entry in given if isinstance(given, list | tuple) else [given]:
+        rank, id = entry if isinstance(entry, tuple) else str(entry).partition("=")[::2]
+        if not (str(rank).strip().isdecimal() and str(id).strip()):
+            raise UsageError(f"{flag} takes a rank and an item's id, as in 1=A17, not {entry!r}.")
+        check_range(f"The rank in {flag}", int(rank), 1, MAX_LENGTH, whole=True)
+        pins.append((int(rank), str(id).strip()))
+    if any(len(set(side)) < len(pins) for side in zip(*pins, strict=True)):
+        raise UsageError(f"{flag} gives a rank or an item twice. Keep one.")
+    return tuple(sorted(pins))
 
 
 @dataclass(frozen=True)
@@ -37,6 +52,24 @@ class Rules(Options):
         parse=numbers_by_name(1, MAX_LENGTH, whole=True),
         repeatable=True,
     )
+    variety: float = option(
+        0.0,
+        "V",
+        "Mark down items that resemble those above them in the list; 0.5 suits most shops.",
+        between=(0, 8),
+    )
+    boost: str | None = option(
+        None,
+        "EXPRESSION",
+        "Multiply each score by this SQL on the catalogue, such as \"if(brand = 'Birch', 2, 1)\".",
+    )
+    pin: tuple[tuple[int, str], ...] = option(
+        (),
+        "RANK=ID",
+        "Put an item at a rank, if the other rules allow it. Repeat it for several.",
+        parse=_pins,
+        repeatable=True,
+    )
     include_seen: bool = option(False, None, "Also recommend items that the user has had.")
     fallback: str | None = option(
         None,
@@ -49,24 +82,11 @@ class Rules(Options):
     )
 
     @property
+    def about_items(self) -> str | None:
+        """The flag of a rule that is given and cannot apply to a list of people."""
+        names = ("where", "max_per", "variety", "boost", "pin")
+        return next((flag(name) for name in names if getattr(self, name)), None)
+
+    @property
     def files(self) -> tuple[object, ...]:
         return self.only, self.exclude, self.exclude_pairs
-
-
-@dataclass(frozen=True)
-class Rulebook:
-    """The rules over numbered items. `lists` is the one place where they apply."""
-
-    limits: Limits = Limits()
-
-    def narrowed(self, chosen: Relation) -> "Rulebook":
-        """For these items alone."""
-        return replace(self, limits=replace(self.limits, only=[*self.limits.only, chosen]))
-
-    def lists(self, scores: Relation, n: int) -> Relation:
-        scores = self.limits.permitted(scores)
-        if not (caps := self.limits.caps):
-            return top(scores, n)
-        several = caps.where("array_length(limits) > 1").count()
-        scores = step("ranking/capped", scores=scores, caps=caps, n=n, several=several)
-        return step("parts/kernel/lists", scores=scores, n=n)

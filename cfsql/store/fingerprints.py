@@ -7,7 +7,7 @@ from cfsql.store.tables import Store
 
 
 class Fingerprints:
-    """One for each origin: the pairs, the events, or a column of the catalogue or of the people."""
+    """One for each origin: the pairs, events, titles, people, catalogue or a column of that."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -48,6 +48,8 @@ class Fingerprints:
             return "store.ratings", "user_id, item_id"
         if origin == "events":
             return store.events(), "*columns(*)"
+        if origin == "titles":
+            return "store.items", "item_id, title"
         name, _, cell = origin.partition(".")
         table = {"catalogue": store.catalogue, "people": store.people}[name]()
         if not cell:

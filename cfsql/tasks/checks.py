@@ -1,15 +1,11 @@
 """What is checked before the work, so that a wrong call gets a message that names its cause."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Any
 
-import duckdb
-
 from cfsql.engine.base import Backend
-from cfsql.engine.plan import Text
 from cfsql.engine.reporter import Reporter
-from cfsql.errors import DataError, UsageError
+from cfsql.errors import DataError
 from cfsql.options import checked, flag
 from cfsql.parts import PARTS
 from cfsql.parts.base import Neighbourly
@@ -81,21 +77,3 @@ def note_idle_in_similar(reporter: Reporter, given: Mapping[str, Any], part: Nei
     for name in (*part.shape_votes, "damping", "trend", "mix"):
         if given.get(name) is not None:
             reporter.note(f"{flag(name)} has no effect on similar: it shapes scores.")
-
-
-@lru_cache(64)
-def condition(text: str) -> Text:
-    """--where as one expression, written anew from its parse. With no subquery it reads one row."""
-    usage = '--where takes one SQL condition, such as "stock > 0 and price < 20".'
-    if not text.strip():
-        raise UsageError(usage)
-    try:
-        parsed = str(duckdb.SQLExpression(f"({text}\n)"))
-    except duckdb.Error as error:
-        raise UsageError(f"{usage} {str(error).splitlines()[0]}") from error
-    with duckdb.connect() as parser:
-        [(tree,)] = parser.execute("select json_serialize_sql(?)", [f"select {parsed}"]).fetchall()
-    # Within the text of a constant, these quotation marks would be escaped.
-    if '"class":"SUBQUERY"' in tree:
-        raise UsageError("--where looks at one row of the catalogue, and cannot hold a query.")
-    return Text(f"({parsed})")

@@ -52,10 +52,12 @@ def learned_tables(recommender: Recommender, for_any_request: bool = False) -> T
         fallbacks = list(FALLBACKS)
     ranking = recommender.ranking(Recipients.everyone(recommender.graph), Rules())
     tables = ranking.tables(tuple(fallbacks))
-    if for_any_request or any(model.needs()):
+    if for_any_request or any(model.needs()) or model.learn_from:
         tables["contents"] = log.contents.kept()
     if any(part.event_weights for part in model.parts.values()):
         tables["kinds"] = log.kinds
+    if for_any_request:
+        tables |= recommender.answers.tables(ranking) | recommender.likeness.tables()
     first_names: dict[str, str] = {}
     return {n: one for n, one in tables.items() if first_names.setdefault(one.recipe, n) == n}
 
@@ -76,7 +78,7 @@ def _export(recommender: Recommender, part: Neighbourly) -> Export:
 def _macros(recommender: Recommender, tables: Mapping[str, Learned]) -> dict[str, str]:
     """The plans of three requests as SQL, with a macro's parameters for the ids and for N."""
     rules, ids = Rules(n=cast(int, Text("n"))), typed(Text("[who]"))
-    cart = step("parts/data/cart", items=Text("cart")).requested()
+    cart = step("parts/data/cart", items=Text("cart"), user_id="").requested()
     [part] = recommender.model.neighbourly
     plans = {"similar_items(who, n := 10)": similar(recommender, part, ids, rules, False, True)}
     for call, recipients in {

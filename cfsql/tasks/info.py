@@ -11,6 +11,7 @@ from cfsql.ranking.model import PART_OPTIONS, Model
 from cfsql.store import results
 from cfsql.store.fits import Fitted
 from cfsql.tasks.checks import check_needs
+from cfsql.tasks.recommend import Recommender
 from cfsql.workspace.base import Workspace
 
 OPTIONS = {name: PART_OPTIONS[name] for name in ("max_degree", "window", "backward", "via")}
@@ -44,7 +45,7 @@ def _sizes(workspace: Workspace, model: Model) -> Facts:
 
 def _costs(workspace: Workspace, model: Model, part: Neighbourly) -> Facts:
     kernel, backend = (
-        part.kernel(model.graph(workspace.log(), workspace.catalogue)),
+        part.kernel(Recommender(workspace, model).graph),
         workspace.backend,
     )
     yield f"{part.as_model()} pairs to count", backend.value(kernel.costs.total("cost"))
@@ -73,6 +74,10 @@ def _of_log(workspace: Workspace) -> Facts:
     yield "events have", ", ".join(has) or "only users and items"
     if log["times"]:
         yield "period", f"{log['earliest']} to {log['latest']}"
+        [period] = workspace.backend.rows(workspace.log().period)
+        if period["far_off"]:
+            usual = f"{period['usual_from']} to {period['usual_until']}"
+            yield "warning", f"{counted(period['far_off'], 'event')} dated far outside {usual}"
     yield "catalogue", ", ".join(catalogue.is_text) if catalogue else "not loaded"
 
 

@@ -10,7 +10,8 @@ from cfsql.parts.base import Neighbourly
 from cfsql.parts.kernel import Kernel, nearest
 from cfsql.parts.recipients import Recipients, Size
 from cfsql.ranking.model import Model
-from cfsql.ranking.rules import Rulebook, Rules
+from cfsql.ranking.rulebook import Rulebook
+from cfsql.ranking.rules import Rules
 from cfsql.tasks.ids import as_id, several, typed
 from cfsql.tasks.recommend import Recommender
 
@@ -70,18 +71,21 @@ def similar(
 ) -> Relation:
     """`asked` has the sources' ids; None is all. Rules reach past K unless `within_k`."""
     graph, side = recommender.graph, part.side
-    if side == "user" and (rules.where or rules.max_per):
-        raise UsageError("--where and --max-per are about items. Leave them out with --user.")
+    if side == "user" and rules.about_items:
+        raise UsageError(f"{rules.about_items} is about items. Leave it out with --user.")
     size: Size = "all" if asked is None else "few" if is_one else "many"
     sources = graph.numbers(side)
     if asked is not None:
         sources = sources.among("id", asked, "id")
     sources = sources.once() if size == "few" else sources.kept()
-    recipients = Recipients(graph, sources, size)
-    rulebook = recommender.rule_reader.rulebook(rules, recipients, side, by_position=True)
+    # A product's page takes the place of a user, and has the product's number.
+    viewed = sources.columns(user_no="number", item_no="number")
+    recipients = Recipients(graph, sources, size, viewed=viewed)
+    reader = recommender.rule_reader(rules, recipients, side=side, are_pages=True)
+    rulebook = reader.rulebook(lambda: recommender.likeness, unwanted=viewed)
 
     kernel, plain = part.kernel(graph), part.plain_kernel(graph)
-    fits_in_k = isinstance(rules.n, int) and rules.n <= part.k and rulebook == Rulebook()
+    fits_in_k = isinstance(rules.n, int) and rules.n <= part.k and rulebook.is_empty
     stored = recommender.finder.ready(kernel, sources) if within_k or fits_in_k else None
     if asked is not None:
         kernel = kernel.for_sources(sources)
@@ -103,11 +107,12 @@ def similar(
         supports=recipients.keep(supports, kernel.job(recommender.data.backend)),
         sources=sources,
         source_id=Text(f"{side}_id"),
-        labels=recommender.ids.labels(side),
+        pinned=[id for _, id in rules.pin],
+        labels=recommender.ids.labels(side, rulebook.pins),
     )
     hidden = [f"{side}_id"] if is_one else []
     hidden += [] if plain.nouns[1] == "basket" else ["confidence", "lift"]
-    return answer.without(*hidden)
+    return answer.without(*hidden, *([] if rulebook.pins else ["pinned"]))
 
 
 def _counted(kernel: Kernel, within_k: bool) -> Relation:
@@ -122,7 +127,6 @@ def _listed(candidates: Relation, rulebook: Rulebook, n: int, side: str) -> Rela
     """(source, rank, neighbour, similarity), under the rules."""
     if side == "user":
         return nearest(rulebook.limits.permitted(candidates, "source", "neighbour"), n)
-    # A product's page takes the place of a user, and has the product's number.
     scores = candidates.columns(user_no="source", item_no="neighbour", score="similarity")
     lists = rulebook.lists(scores, n)
     return lists.columns("rank", source="user_no", neighbour="item_no", similarity="score")

@@ -14,7 +14,8 @@ from cfsql.ingest.loading import Load
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import Content
 from cfsql.ingest.sources import Source
-from cfsql.parts.graph import Catalogue, Log
+from cfsql.parts.catalogue import Catalogue
+from cfsql.parts.graph import Log
 from cfsql.parts.kernel import Kernel
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
@@ -29,11 +30,16 @@ class Data(Protocol):
     @property
     def backend(self) -> Backend: ...
 
-    def log(self) -> Log:
+    def log(self, may_be_empty: bool = False) -> Log:
         """All that was loaded. An event has the columns of `events`, and a `position` that orders
         the events of a pair at the same time."""
 
     def catalogue(self) -> Catalogue | None: ...
+
+    def people(self) -> Relation | None: ...
+
+    def titles(self) -> Relation:
+        """(item_id, title)."""
 
     def labels(self, items: Relation) -> Relation:
         """The numbered items with their titles."""

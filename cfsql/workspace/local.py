@@ -26,7 +26,8 @@ from cfsql.ingest.sources import Source
 from cfsql.options import checked
 from cfsql.output import files as output
 from cfsql.parts import PAIR
-from cfsql.parts.graph import Catalogue, Log
+from cfsql.parts.catalogue import Catalogue
+from cfsql.parts.graph import Log
 from cfsql.parts.kernel import Kernel
 from cfsql.ranking.model import PART_OPTIONS
 from cfsql.store.fits import Fits
@@ -113,9 +114,10 @@ class LocalWorkspace:
         finally:
             twin.close()
 
-    def log(self) -> Log:
+    def log(self, may_be_empty: bool = False) -> Log:
         if self._log is None:
-            self.store.check_ratings()
+            if not (may_be_empty and self.store.columns("ratings")):
+                self.store.check_ratings()
             pairs = step("parts/data/id_pairs", entries=given("store.ratings", "pairs"))
             self._log = Log(pairs, given(self.store.events(), "events"))
         return self._log
@@ -133,8 +135,15 @@ class LocalWorkspace:
             frozenset(name for name, kind in kinds.items() if kind.id in ("list", "array")),
         )
 
+    def people(self) -> Relation | None:
+        table = self.store.people()
+        return given(table, "people") if table else None
+
+    def titles(self) -> Relation:
+        return given("store.items", "titles")
+
     def labels(self, items: Relation) -> Relation:
-        return step("tasks/show/labels", numbers=items, titles=given("store.items", "titles"))
+        return step("tasks/show/labels", numbers=items, titles=self.titles())
 
     def exported(self, kernel: Kernel) -> Relation | None:
         side, mine = kernel.nouns[0], kernel.settings

@@ -14,13 +14,14 @@ from cfsql.engine.base import Backend, Row
 from cfsql.engine.compose import Composer, Statement
 from cfsql.engine.connection import close_connection, open_connection
 from cfsql.engine.duckdb import DuckDBEngine
-from cfsql.engine.plan import REQUEST, Relation, Value
+from cfsql.engine.plan import REQUEST, Relation, Value, given
 from cfsql.engine.reporter import Reporter
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import Content
 from cfsql.ingest.sources import Source
-from cfsql.parts.graph import Catalogue, Log
+from cfsql.parts.catalogue import Catalogue
+from cfsql.parts.graph import Log
 from cfsql.parts.kernel import Kernel
 from cfsql.workspace.base import Workspace
 
@@ -54,7 +55,9 @@ class InMemory(Backend):
         for relation in {one.recipe: one for one in (self._labels, *tables)}.values():
             table = self._copied(workspace, workspace.backend.table(relation), relation)
             self._tables[relation.recipe] = table
-        if self._catalogue:
+        self._people, titles = workspace.people(), workspace.titles()
+        self._titles = given(self._copied(workspace, titles.query.text, titles), "titles")
+        if self._catalogue and self._catalogue.table:
             table = self._copied(workspace, self._catalogue.table, self._catalogue.rows())
             self._catalogue = replace(self._catalogue, table=table)
 
@@ -120,12 +123,19 @@ class InMemory(Backend):
     def backend(self) -> Backend:
         return self
 
-    def log(self) -> Log:
+    def log(self, may_be_empty: bool = False) -> Log:
         """Only its recipes are used: every table that is made from it is held."""
         return self._log
 
     def catalogue(self) -> Catalogue | None:
         return self._catalogue
+
+    def people(self) -> Relation | None:
+        """As with the log, only its recipe is used."""
+        return self._people
+
+    def titles(self) -> Relation:
+        return self._titles
 
     def labels(self, items: Relation) -> Relation:
         return self._labels

@@ -11,7 +11,7 @@ from typing import Any, NoReturn, cast
 from pyspark.sql import DataFrame
 
 from cfsql.engine.answer import Answer
-from cfsql.engine.plan import Relation, given, step
+from cfsql.engine.plan import Relation, step
 from cfsql.engine.reporter import Reporter
 from cfsql.engine.resources import Resources
 from cfsql.engine.spark import session
@@ -26,7 +26,8 @@ from cfsql.ingest.spark.files import Files, location
 from cfsql.ingest.spark.reading import SparkReader
 from cfsql.output import spark as results
 from cfsql.output.files import OutputFile
-from cfsql.parts.graph import Catalogue, Log
+from cfsql.parts.catalogue import Catalogue
+from cfsql.parts.graph import Log
 from cfsql.parts.kernel import Kernel
 from cfsql.workspace.base import Result, Sink
 from cfsql.workspace.local import LocalWorkspace
@@ -113,7 +114,7 @@ class SparkWorkspace:
             self._given[name] = self.backend.given(self.tables[name])
         return self._given[name]
 
-    def log(self) -> Log:
+    def log(self, may_be_empty: bool = False) -> Log:
         return Log(
             step("parts/data/id_pairs", entries=self._table("ratings")), self._table("events")
         )
@@ -121,10 +122,15 @@ class SparkWorkspace:
     def catalogue(self) -> Catalogue | None:
         return self.driver.catalogue()
 
+    def people(self) -> Relation | None:
+        return self.driver.people()
+
+    def titles(self) -> Relation:
+        inputs = {"loaded": self.driver.titles(), "with_events": self._table("titles")}
+        return step("ingest/spark/titles", **inputs)
+
     def labels(self, items: Relation) -> Relation:
-        loaded = given("store.items", "titles")
-        titles = step("ingest/spark/titles", loaded=loaded, with_events=self._table("titles"))
-        return step("tasks/show/labels", numbers=items, titles=titles)
+        return step("tasks/show/labels", numbers=items, titles=self.titles())
 
     def exported(self, kernel: Kernel) -> None:
         return None

@@ -1,5 +1,5 @@
 -- Puts all items in one line for a baseline: the best first or, for `random`, shuffled by the seed.
--- Input:  appeal (popularity or heat), allowed (those that the rules let through), items;
+-- Input:  appeal (popularity or heat), allowed (those that the rules let through, boosted), items;
 --         $shuffled, $seed
 -- Output: lineup (item_no, score, is_allowed, place, allowed_before), both counted from 0
 -- Ties:   go to the smaller id.
@@ -11,7 +11,7 @@ with placed as (
         row_number() over (
             order by
                 case when $shuffled then md5(concat(cast($seed as varchar), ':', items.id)) end asc,
-                significant(appeal.score) desc,
+                significant(allowed.score) desc nulls last,
                 appeal.item_no asc
         ) - 1 as place
     from appeal

@@ -1,9 +1,15 @@
 -- The lists with what the fallback has added. Those rows score 0, as the model would have it.
 -- Input:  lists, refilled (the short ones, ranked again from fillers.sql)
 -- Output: lists (user_no, rank, item_no, score, fallback)
-select user_no, rank, item_no, score, false as fallback
+select lists.user_no, lists.rank, lists.item_no, lists.score, false as fallback
 from lists
+anti join refilled on lists.user_no = refilled.user_no
 union all
-select user_no, rank, item_no, cast(0 as double) as score, true as fallback
-from refilled
-where score < 0;
+select
+    refilled.user_no,
+    refilled.rank,
+    refilled.item_no,
+    coalesce(lists.score, 0) as score,
+    lists.item_no is null as fallback
+from lists
+right join refilled on lists.user_no = refilled.user_no and lists.item_no = refilled.item_no;

@@ -2,7 +2,8 @@
 -- With --slow-half-life, its events under that half-life stand in for its users.
 -- An item without users is neither rising nor falling: it has the factor of the whole shop.
 -- Input:  items, heat, usual (popularity, or that other heat); the column $size of usual, $trend
--- Output: factors (item_no, factor, rise), where rise is the factor over that of the whole shop
+-- Output: factors (item_no, factor, rise), where rise is how far the factor is above the whole
+--         shop's, as a ratio of at least 1
 with sizes as (
     select item_no, $size as size from usual
 ),
@@ -25,7 +26,7 @@ overall as (
 select
     item_no,
     power(if(is_new, rate, recent / size), $trend) as factor,
-    power(if(is_new, 1, recent / size / rate), $trend) as rise
+    greatest(power(if(is_new, 1, recent / size / rate), $trend), 1) as rise
 from facts
 cross join overall
 order by item_no;

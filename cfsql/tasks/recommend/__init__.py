@@ -10,17 +10,21 @@ from cfsql.engine.reporter import counted
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import EVENTS
+from cfsql.parts.base import Personal
+from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.graph import Graph, Log
 from cfsql.parts.kernel import Finder
 from cfsql.parts.recipients import Recipients, Size
+from cfsql.ranking.likeness import Likeness
 from cfsql.ranking.lists import Ranking
 from cfsql.ranking.model import Model
 from cfsql.ranking.rules import Rules
 from cfsql.tasks import checks
 from cfsql.tasks.ids import Ids, as_id, is_table, listed, several, typed
+from cfsql.tasks.recommend import learning
 from cfsql.tasks.recommend.answers import Answers
-from cfsql.tasks.recommend.limits import RuleReader
 from cfsql.tasks.recommend.lookup import Lookup
+from cfsql.tasks.recommend.rule_reader import RuleReader
 from cfsql.workspace.base import Data
 
 _FEW = 4  # so many users are served in one query
@@ -28,25 +32,34 @@ _FEW = 4  # so many users are served in one query
 
 @dataclass(frozen=True)
 class Whom:
-    """Whom to serve: some users, someone new with these items, visitors, or (none) everyone."""
+    """Whom to serve: some users, someone with these items, visitors, no one, or (none) everyone."""
 
     users: "Ids | None" = None
     items: Sequence[object] | None = None
     histories: Any = None
+    is_no_one: bool = False
 
     @classmethod
     def of(
         cls,
+        model: Model,
         user: object = None,
         users: "Ids | None" = None,
         items: object = None,
         histories: object = None,
         everyone: bool = False,
     ) -> "Whom":
-        if sum(one is not None for one in (user, users, items, histories)) + everyone != 1:
+        if user is not None and items is not None and len(several(user)) == 1:
+            given = 1 + (users is not None) + (histories is not None) + everyone
+        else:
+            given = sum(one is not None for one in (user, users, items, histories)) + everyone
+        if not given and not any(isinstance(part, Personal) for part in model.parts.values()):
+            return cls(is_no_one=True)
+        if given != 1:
             raise UsageError(
-                "Say whom to serve with exactly one of --user ID, --users FILE, "
-                "--items ID,ID, --histories FILE and --all."
+                "Say whom to serve with exactly one of --user ID, --users FILE, --items ID,ID, "
+                "--histories FILE and --all. One --user may have --items too, and best-sellers "
+                "need no one."
             )
         if user is not None or not (users is None or is_table(users)):
             users = several(users if user is None else user)
@@ -66,7 +79,11 @@ class Recommender:
 
     @cached_property
     def graph(self) -> Graph:
-        return self.model.graph(self.training or self.data.log(), self.data.catalogue)
+        data, log = self.data, self.training or self.data.log()
+        graph = self.model.graph(log, data.catalogue, data.titles())
+        if self.model.learn_from is None:
+            return graph
+        return graph.learning_from(learning.chosen(data, log, self.model.learn_from))
 
     @cached_property
     def finder(self) -> Finder:
@@ -81,8 +98,14 @@ class Recommender:
         return Answers(self.ids)
 
     @property
-    def rule_reader(self) -> RuleReader:
-        return RuleReader(self.ids, self.reading, self._checks.append)
+    def likeness(self) -> Likeness:
+        catalogue, titles = self.data.catalogue() or Catalogue(), self.data.titles()
+        is_described = catalogue.attribute_columns or self.data.backend.value(titles.count())
+        described = catalogue.with_titles(titles) if is_described else None
+        return Likeness(self.graph, self.finder, described)
+
+    def rule_reader(self, rules: Rules, recipients: Recipients, **more: Any) -> RuleReader:
+        return RuleReader(self.ids, self.reading, self._checks.append, rules, recipients, **more)
 
     def anew(self) -> "Recommender":
         """For another request."""
@@ -96,6 +119,8 @@ class Recommender:
 
     def check_data(self, rules: Rules, are_visitors: bool = False) -> None:
         """Whether the data has what the options need. Visitors bring an order of their own."""
+        if self.model.learn_from is not None:
+            learning.check(self.data, self.graph.log)
         needs = [*self.model.needs()]
         if rules.fallback:
             needs += self.model.fallback(rules.fallback).needs()
@@ -107,11 +132,15 @@ class Recommender:
     def recipients(self, whom: Whom, rules: Rules) -> Recipients:
         is_new = whom.items is not None or whom.histories is not None
         self._checks.append(lambda: self.check_data(rules, is_new))
+        if whom.is_no_one:
+            no_one = Recipients.of_visitors(self.graph, _named(""), _cart([]), "few")
+            return replace(no_one, is_anonymous=True)
         if whom.items is not None:
-            cart = step("parts/data/cart", items=[as_id(one) for one in whom.items]).requested()
-            return self.visitors(cart, rules, "few")
+            return self._with_items(whom.items, whom.users, rules)
         if whom.histories is not None:
-            return self.visitors(self.histories(whom.histories), rules, "many")
+            histories = self.histories(whom.histories)
+            self._checks.append(lambda: self.ids.note_stored_users(histories))
+            return self.visitors(histories, rules, "many")
         if whom.users is None:
             return Recipients.everyone(self.graph)
         asked, id = listed(self.data, "user", whom.users, self.reading)
@@ -119,6 +148,15 @@ class Recommender:
         is_few = isinstance(whom.users, list) and len(whom.users) <= _FEW
         of = Recipients.of_users if rules.fallback else Recipients.of_known
         return of(self.graph, asked, id, "few" if is_few else "many")
+
+    def _with_items(self, items: Sequence[object], users: object, rules: Rules) -> Recipients:
+        if users is None:
+            visitor = self.visitors(_cart(items).events, rules, "few")
+            return replace(visitor, viewed=visitor.seen)
+        [user] = map(as_id, several(users))
+        clicks = _cart(items, user)
+        self._checks.append(lambda: self.ids.check_clicks(user, clicks.events, rules))
+        return Recipients.of_users(self.graph, typed([user]), "id", "few").after(clicks)
 
     def histories(self, source: Any) -> Relation:
         rows = self.data.read(source, EVENTS, self.reading, needs={"time", *self.reading.columns})
@@ -129,7 +167,8 @@ class Recommender:
         return Recipients.of_visitors(self.graph, events, Log.of(events), size)
 
     def ranking(self, recipients: Recipients, rules: Rules) -> Ranking:
-        rulebook = self.rule_reader.rulebook(rules, recipients)
+        seen = None if rules.include_seen or self.model.includes_seen else recipients.seen
+        rulebook = self.rule_reader(rules, recipients).rulebook(lambda: self.likeness, seen)
         return Ranking(self.graph, self.finder, self.model, recipients, rules, rulebook)
 
     def recommend(self, whom: Whom, rules: Rules, reasons: bool) -> tuple[Relation, Relation]:
@@ -150,8 +189,9 @@ class Recommender:
         ranking = self.ranking(self.recipients(whom, rules), replace(rules, fallback=None))
         self.check()
         if item is not None:
-            item = self.ids.resolve("item", item)
-            chosen = self.graph.items.among("id", typed([item]), "id")
+            if as_id(item) not in dict(rules.pin).values():
+                item = self.ids.resolve("item", item)
+            chosen = self.answers.labels(ranking).among("id", typed([as_id(item)]), "id")
             ranking = replace(ranking, rulebook=ranking.rulebook.narrowed(chosen))
         reasons = ranking.reasons().kept()
         backend = self.data.backend
@@ -163,6 +203,15 @@ class Recommender:
         ratings = self.graph.log.contents["ratings"]
         if worded and self.model.first_part.liked is None and backend.value(ratings):
             backend.reporter.note(
-                "Any rating counts as a like here, however low. --liked X sets the bar."
+                "Any rating leads to recommendations here, however low. --liked X sets the bar."
             )
         return self.answers.explanations(ranking, reasons, worded)
+
+
+def _cart(items: Sequence[object], user: str = "") -> Log:
+    ids = [as_id(one) for one in items]
+    return Log.of(step("parts/data/cart", items=ids, user_id=user).requested())
+
+
+def _named(user: str) -> Relation:
+    return typed([user]).columns(user_id="id")

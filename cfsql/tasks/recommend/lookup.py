@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from cfsql.engine.base import Row
-from cfsql.engine.plan import Relation, Text, step
+from cfsql.engine.plan import Relation, Text, step, union
 from cfsql.engine.reporter import counted
 from cfsql.errors import DataError, UnknownIdError
+from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.graph import Graph
+from cfsql.ranking.rulebook import Pins
 from cfsql.ranking.rules import Rules
 from cfsql.tasks.ids import as_id, typed
 from cfsql.workspace.base import Data
@@ -17,10 +19,15 @@ class Lookup:
     data: Data
     graph: Graph
 
-    def labels(self, side: str = "item") -> Relation:
+    def labels(self, side: str = "item", pins: Pins | None = None) -> Relation:
+        """(number, id, title)."""
         if side == "user":
             return self.graph.users.columns("number", "id", title="cast(null as varchar)")
-        return self.data.labels(self.graph.items)
+        known = self.data.labels(self.graph.items)
+        if not pins:
+            return known
+        new = step("tasks/show/labels", numbers=pins.new_items, titles=self.data.titles())
+        return union([known, new])
 
     def unknown(self, side: str, asked: Relation, id: str) -> Row:
         known = self.graph.numbers(side)
@@ -46,6 +53,28 @@ class Lookup:
             self.data.backend.reporter.note(
                 f"Left out {counted(found['unknown_ids'], 'item')} that no one has rated, "
                 f"such as {found['first_unknown']!r}."
+            )
+
+    def check_clicks(self, user: str, clicks: Relation, rules: Rules) -> None:
+        """Either the user or one of the items must be known."""
+        if self.unknown("user", typed([user]), "id")["unknown_ids"]:
+            self.check_history(clicks, rules)
+            self.data.backend.reporter.note(f"The user {user!r} is new, so only --items count.")
+        else:
+            self.note_unknown("--items", "item", clicks, "item_id")
+
+    def check_described(self, items: Relation) -> None:
+        """Each of these items, which no one has rated, must have a title or be in the catalogue."""
+        described = (self.data.catalogue() or Catalogue()).with_titles(self.data.titles()).listed
+        for row in self.data.backend.rows(items.outside("id", described, "item_id")):
+            raise self.no_such("item", row["id"])
+
+    def note_stored_users(self, histories: Relation) -> None:
+        found = self.unknown("user", histories, "user_id")
+        if stored := found["ids"] - found["unknown_ids"]:
+            self.data.backend.reporter.note(
+                f"--histories ignores the stored history of {counted(stored, 'user')} whose id it "
+                "has too. To add items to that, use --user ID with --items."
             )
 
     def note_unknown(self, option: str, side: str, asked: Relation, id: str) -> None:

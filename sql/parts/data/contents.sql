@@ -1,6 +1,6 @@
 -- What the log has, to tell whether an option can work, and which other models are worth a try.
 -- Input:  events
--- Output: one row of counts, and the earliest and latest time
+-- Output: one row of counts, and the range of the times and of the ratings
 select
     count(user_id) as events,
     count(rating) as ratings,
@@ -9,5 +9,7 @@ select
     count(event) as kinds,
     count(quantity) as quantities,
     min(rated_at) as earliest,
-    max(rated_at) as latest
+    max(rated_at) as latest,
+    min(rating) as lowest_rating,
+    max(rating) as highest_rating
 from events;

@@ -1,5 +1,5 @@
 -- Each source's neighbours with their ids and titles.
--- Input:  supports, sources (number, id), labels
+-- Input:  supports, sources (number, id), labels; the $pinned ids
 -- Output: similar, in which the column $source_id names the source
 -- Order:  by source, then rank
 select
@@ -10,7 +10,8 @@ select
     supports.in_common,
     labels.title,
     supports.confidence,
-    supports.lift
+    supports.lift,
+    list_contains(cast($pinned as varchar[]), labels.id) as pinned
 from labels
 inner join supports on labels.number = supports.neighbour
 inner join sources on supports.source = sources.number

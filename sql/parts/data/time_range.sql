@@ -18,14 +18,14 @@ with days as (
 placed as (
     select
         *,
-        day - lag(day) over (order by day) as gap,
+        date_diff('day', lag(day) over (order by day), day) as gap,
         sum(size) over (order by day) > 0.1 * sum(size) over ()
         and sum(size) over (order by day desc) > 0.1 * sum(size) over () as is_middle
     from days
 ),
 
 middle as (
-    select greatest(365, max(day) - min(day)) as longest_gap from placed
+    select greatest(365, date_diff('day', min(day), max(day))) as longest_gap from placed
     where is_middle
 ),
 

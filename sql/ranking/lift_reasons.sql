@@ -1,9 +1,9 @@
--- For --trend: where an item is rising faster than the shop as a whole, what that adds to its score
--- is a reason of its own.
--- Input:  reasons, lists, factors (from trends.sql); the reason's $kind and $wording
+-- For --trend and --boost: what a factor adds to an item's score, or takes off, is a reason of its
+-- own.
+-- Input:  reasons, lists, factors (item_no, rise); the reason's $kind and $wording
 -- Output: reasons
 select
-    reasons.* replace (reasons.contribution / greatest(factors.rise, 1) as contribution)
+    reasons.* replace (reasons.contribution / coalesce(nullif(factors.rise, 0), 1) as contribution)
 from factors
 inner join reasons on factors.item_no = reasons.item_no
 union all
@@ -17,7 +17,7 @@ select
     $wording as wording,
     cast(null as integer) as because_no,
     lists.score * (1 - 1 / factors.rise) as contribution,
-    cast(null as varchar) as detail
+    cast(round(factors.rise, 2) as varchar) as detail
 from factors
 inner join lists on factors.item_no = lists.item_no
-where factors.rise > 1;
+where factors.rise > 0 and factors.rise <> 1;
