@@ -2,12 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-slow spark lint bench
+.PHONY: demo serve test test-slow spark lint bench
 
 demo: .venv/.with-plot
 	$(BIN)/cfsql load data/rating.dat --catalogue data/catalogue.csv --db demo.duckdb
 	$(BIN)/cfsql recommend itemcf --user 42 --reasons --db demo.duckdb
 	$(BIN)/cfsql eval --k 80 --n 10 --db demo.duckdb
+
+# Publishes the sample shop, and serves its preview page on port 8000.
+serve: .venv/.with-serve
+	$(BIN)/cfsql load data/shop/orders.csv --catalogue data/shop/products.csv --db shop.duckdb
+	$(BIN)/cfsql publish itemcf --recency 0.5 --where "stock > 0" --to shop.sqlite --db shop.duckdb
+	$(BIN)/cfsql serve shop.sqlite $(ARGS)
 
 test: .venv/.with-dev
 	$(PYTEST) -m "not slow and not spark" $(ARGS)

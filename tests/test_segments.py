@@ -128,7 +128,7 @@ def test_one_event_far_in_the_future_leaves_the_trend_alone(db):
     clean = db.recommend("trending")
     db.load(pd.concat([events, pd.DataFrame([Event("1", "odd", 5, 2_120_000_000, "z", "buy", 1)])]))
     assert db.recommend("trending").equals(clean)
-    assert "1 event dated far outside" in dict(db.info().values)["warning"]
+    assert "1 dated far from the rest, such as 2037" in dict(db.info().values)["warning"]
 
 
 def test_a_list_in_the_catalogue_holds_several_values(db):

@@ -29,8 +29,8 @@ class PublishingMethods(Connection[Result]):
             options, MODEL_OPTIONS, Rules.declared(), Reading.declared(), Publishing.declared()
         )
         rules, reading, settings = Rules.of(options), Reading.of(options), Publishing.of(options)
-        whom = Whom.of(users=users, everyone=users is None)
         chosen = self._model(model, options)
+        whom = Whom.of(chosen, users=users, everyone=users is None)
         if options.get("n") is not None:
             self._workspace.reporter.note("--n has no effect: each request says how many it wants.")
         with target_at(to) as target:

@@ -38,7 +38,7 @@ class Rules(Options):
     only: Any = option(None, "FILE", "Recommend only the items in this file.", kind=Path)
     exclude: Any = option(None, "FILE", "Never recommend the items in this file.", kind=Path)
     exclude_pairs: Any = option(
-        None, "FILE", "Rule out items for single users, from rows of user and item.", kind=Path
+        None, "FILE", "Rule out items for single users, from rows of user and item.", kind=str
     )
     where: str | None = option(
         None,

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from cfsql.engine.base import Row
 from cfsql.engine.reporter import counted
+from cfsql.ingest.summary import far_off_warning
 from cfsql.parts.base import Neighbourly
 from cfsql.parts.graph import Graph
 from cfsql.ranking.model import PART_OPTIONS, Model
@@ -76,8 +77,7 @@ def _of_log(workspace: Workspace) -> Facts:
         yield "period", f"{log['earliest']} to {log['latest']}"
         [period] = workspace.backend.rows(workspace.log().period)
         if period["far_off"]:
-            usual = f"{period['usual_from']} to {period['usual_until']}"
-            yield "warning", f"{counted(period['far_off'], 'event')} dated far outside {usual}"
+            yield "warning", far_off_warning(workspace.store, period).removeprefix("Warning: ")
     yield "catalogue", ", ".join(catalogue.is_text) if catalogue else "not loaded"
 
 

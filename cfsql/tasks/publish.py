@@ -9,6 +9,7 @@ from cfsql.engine.plan import Relation, step, union
 from cfsql.engine.reporter import counted
 from cfsql.options import MAX_LENGTH, Options, option
 from cfsql.parts.baselines import Popular, Trending
+from cfsql.parts.catalogue import attributes
 from cfsql.parts.graph import Log
 from cfsql.parts.item import ItemCF
 from cfsql.parts.recipients import Recipients
@@ -134,7 +135,7 @@ class Publisher:
         columns = [step("tasks/publish/no_attributes")]
         if catalogue := self.recommender.data.catalogue():
             for name, is_text in catalogue.is_text.items():
-                cells = catalogue.attributes(self._items, {name: None}, "publish")
+                cells = attributes(catalogue.values({name: None}, "publish"), self._items)
                 column = step("tasks/publish/attributes", cells=cells, name=name, is_text=is_text)
                 columns.append(column.kept())
         return union(columns).kept()
