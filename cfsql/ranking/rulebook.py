@@ -67,7 +67,8 @@ class Rulebook:
 
     def depth(self, n: int) -> int:
         """How many of the best permitted items a list of n is chosen from."""
-        return (max(n, _POOL) if self.variety else n) + (self.pins.size if self.pins else 0)
+        depth = max(n, _POOL) if self.variety else n
+        return depth + self.pins.size if self.pins else depth
 
     def lists(self, scores: Relation, n: int) -> Relation:
         """(user_no, rank, item_no, score)."""
