@@ -34,21 +34,19 @@ _VALIDATION_USERS, _TEST_USERS, _VISITS = 4_000, 10_000, 4_000
 Lists = Mapping[str, list[str]]
 
 
-def live_accuracy(data: Path, scratch: Path, late_share: float = 1.0) -> None:
-    """`data` is a folder that `cut` wrote. Of its users, `late_share` have a late event."""
+def live_accuracy(
+    data: Path, scratch: Path, late_share: float = 1.0, weight: float | None = None
+) -> None:
+    """`data` is a folder that `cut` wrote. Of its users, `late_share` have a late event.
+
+    The weight is chosen on validation data, unless an earlier run's choice is given.
+    """
     log, test = _read(data / "train.csv"), _read(data / "test.csv")
     if (data / "histories.csv").exists():
         visits = _whole_visits(_read(data / "histories.csv"))
         log, test = pd.concat([log, visits]), test[test.user.isin(visits.user)]
     late = test.user.drop_duplicates().sample(frac=late_share, random_state=0)
-
-    # Validation goes one step back: the users' last training step is what must be foreseen.
-    earlier, last = _without_last_step(log, late)
-    users = late[late.isin(earlier.user)][:_VALIDATION_USERS]
-    with _Night(data, scratch / "validation.sqlite", earlier, late, users).live() as night:
-        validated = {w: _ndcg(night.lists(w), last, night.n) for w in _WEIGHTS}
-    weight = max(validated, key=lambda w: validated[w])
-    show(f"{data.name}, validation", ("--visit-weight", "ndcg"), list(validated.items()))
+    weight = weight or _best_weight(data, scratch, log, late)
 
     users = late[:_TEST_USERS]
     with _Night(data, scratch / "test.sqlite", log, late, users).live() as night:
@@ -56,7 +54,7 @@ def live_accuracy(data: Path, scratch: Path, late_share: float = 1.0) -> None:
             "last night's list": night.stale,
             f"live, at the chosen weight {weight}": night.lists(weight),
             "live, at the default weight": night.lists(night.default_weight),
-            "last night's model on the whole history": night.rerun,
+            "last night's model on the whole history": night.rerun(),
             "the model fitted again": night.refitted(),
         }
     scores = {name: _ndcg(one, test, night.n) for name, one in lists.items()}
@@ -66,6 +64,16 @@ def live_accuracy(data: Path, scratch: Path, late_share: float = 1.0) -> None:
         ("list", "ndcg", "% of the whole history's", "% of the new fit's"),
         [[name, one, 100 * one / rerun, 100 * one / refitted] for name, one in scores.items()],
     )
+
+
+def _best_weight(data: Path, scratch: Path, log: pd.DataFrame, late: "pd.Series[str]") -> float:
+    """Validation goes one step back: the users' last training step is what must be foreseen."""
+    earlier, last = _without_last_step(log, late)
+    users = late[late.isin(earlier.user)][:_VALIDATION_USERS]
+    with _Night(data, scratch / "validation.sqlite", earlier, late, users).live() as night:
+        validated = {w: _ndcg(night.lists(w), last, night.n) for w in _WEIGHTS}
+    show(f"{data.name}, validation", ("--visit-weight", "ndcg"), list(validated.items()))
+    return max(validated, key=lambda w: validated[w])
 
 
 def _read(path: Path) -> pd.DataFrame:
@@ -109,8 +117,10 @@ class _Night:
             db.load(self._known, catalogue=self._catalogue)
             known = list(self._users[self._users.isin(self._known.user)])
             db.publish("blend", self._target, users=known, **self._options)
-            histories = self._log[self._log.user.isin(self._users)]
-            self.rerun = self._recommended(db, histories=histories)
+            self._db = db
+            yield from self._with_new_events()
+
+    def _with_new_events(self) -> Iterator["_Night"]:
         with cfsql.live(self._target) as self._live:
             [(self.default_weight,)] = self._live.target.rows(
                 "select visit_weight from publication"
@@ -126,6 +136,9 @@ class _Night:
             user: [one["item_id"] for one in self._live.recommend(user, n=self.n)]
             for user in self._users
         }
+
+    def rerun(self) -> Lists:
+        return self._recommended(self._db, histories=self._log[self._log.user.isin(self._users)])
 
     def refitted(self) -> Lists:
         with cfsql.connect() as db:

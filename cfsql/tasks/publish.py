@@ -34,7 +34,7 @@ class Publishing(Options):
         80, "N", "How many neighbours to keep for each item.", between=(1, 1000)
     )
     visit_weight: float = option(
-        0.4,
+        0.5,
         "W",
         "The share of a live score that comes from the user's new events.",
         between=(0.01, 0.99),

@@ -1,0 +1,244 @@
+"""A published model's speed: one call, PostgreSQL's function, and the server under load.
+
+Ids must be whole numbers. Every request is for a known user who brings three new items.
+"""
+
+import os
+import random
+import re
+import shutil
+import socket
+import sqlite3
+import statistics
+import subprocess
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import cfsql
+from bench import measure
+from bench.measure import show
+from cfsql.serving import target_at
+from cfsql.serving.target import Row, tables_of
+
+# What `tune` chose on Gowalla, as docs/benchmarks.md has it.
+TUNED: dict[str, Any] = {
+    **{"k": 400, "alpha": 0.75, "beta": 0.25, "gamma": 0.4, "power": 2.0, "novelty": -0.37},
+    "damping": 0.6,
+    "mix": "item=1.1,user=2.2",
+    "user_side": "k=200,alpha=0.5,beta=0.5,gamma=0.2,power=1.5,novelty=0.1",
+}
+_CALLS, _SNAPSHOT_CALLS, _SECONDS = 2_000, 100, 5
+_TOKEN = "for-the-benchmark"
+
+_PGBENCH = r"""
+\set u random(0, :users)
+\set a random(0, :items)
+\set b random(0, :items)
+\set c random(0, :items)
+select * from cfsql.recommend((:u)::text, array[(:a)::text, (:b)::text, (:c)::text]);
+"""
+_WRK = """
+local users, items, cart = {users}, {items}, {cart}
+request = function()
+    local user = math.random(0, users)
+    if math.random(20) == 1 then
+        local event = string.format('{{"user_id": %d, "item_id": %d}}', user, math.random(0, items))
+        return wrk.format("POST", "/events", {{Authorization = "Bearer {token}"}}, event)
+    end
+    local path = "/recommend?user=" .. user
+    for _ = 1, cart do path = path .. "&item=" .. math.random(0, items) end
+    return wrk.format("GET", path)
+end
+"""
+
+
+@dataclass(frozen=True)
+class LiveSpeed:
+    train: Path  # user and item, each numbered from 0
+    folder: Path
+
+    @property
+    def _target(self) -> Path:
+        return self.folder / "one.sqlite"
+
+    def _highest_ids(self) -> dict[str, int]:
+        pairs = pd.read_csv(self.train)
+        return {"users": int(pairs["user"].max()), "items": int(pairs["item"].max())}
+
+    def publish(self) -> None:
+        database = ("--db", self.folder / "one.duckdb")
+        flags = [word for n, v in TUNED.items() for word in (f"--{n.replace('_', '-')}", v)]
+        measure.run(measure.cfsql("load", self.train, *database))
+        measure.run(measure.cfsql("fit", "blend", *flags, "--as", "best", *database))
+        limit = ("--memory-limit", "600MB")
+        cost = measure.run(
+            measure.cfsql("publish", "best", "--to", self._target, *limit, *database)
+        )
+        print(cost.output)
+        row = [cost.seconds, cost.cpu_seconds, cost.megabytes, self._target.stat().st_size / 1e6]
+        show("publish, after fit", ("seconds", "CPU seconds", "peak MB", "file MB"), [row])
+
+    def copy_ten_times(self) -> None:
+        """Disjoint copies with interleaved ids: copy 0 of user u is user 10 * u."""
+        tenfold = self.folder / "ten.sqlite"
+        target_at(tenfold).prepare()
+        with closing(sqlite3.connect(tenfold)) as db:
+            db.execute("pragma journal_mode = off")
+            db.execute("attach ? as one", [str(self._target)])
+            db.execute("create temp table copies (copy)")
+            db.executemany("insert into copies values (?)", [(copy,) for copy in range(10)])
+            for table in tables_of("published"):
+                names = [row[1] for row in db.execute(f"pragma table_info({table})")]
+                cells = [_in_a_copy(table, name) for name in names]
+                source = f"one.{table}" if cells == names else f"copies cross join one.{table}"
+                db.execute(f"insert into main.{table} select {', '.join(cells)} from {source}")
+            db.commit()
+            db.execute("pragma main.journal_mode = wal")
+
+    def calls(self) -> None:
+        from implicit.nearest_neighbours import CosineRecommender
+        from scipy.sparse import csr_matrix
+
+        warnings.simplefilter("ignore")
+        pairs = pd.read_csv(self.train)
+        matrix = csr_matrix(([1.0] * len(pairs), (pairs["user"], pairs["item"])))
+        peer = CosineRecommender(K=81)
+        peer.fit(matrix, show_progress=False)
+        with cfsql.connect(self.folder / "one.duckdb") as db:
+            snapshot = db.snapshot("best")
+        one, ten = cfsql.live(self._target), cfsql.live(self.folder / "ten.sqlite")
+        calls: dict[str, Callable[[int, list[int]], object]] = {
+            "live, the stored list alone": lambda user, items: one.recommend(user),
+            "live, with three new items": lambda user, items: one.recommend(user, items),
+            "the same on ten copies": lambda user, items: ten.recommend(
+                10 * user, [10 * item for item in items]
+            ),
+            "implicit's recommend": lambda user, items: peer.recommend(user, matrix[user], N=10),
+            "the snapshot": lambda user, items: snapshot.recommend(user),
+        }
+        chance, (users, items) = random.Random(0), matrix.shape
+        times: dict[str, list[tuple[float, float]]] = {name: [] for name in calls}
+        for _ in range(10):  # in turns, so that a noisy moment hits every call
+            for name, call in calls.items():
+                for _ in range((_SNAPSHOT_CALLS if name == "the snapshot" else _CALLS) // 10):
+                    asked = chance.randrange(users), chance.sample(range(items), 3)
+                    started, busy = time.perf_counter(), time.process_time()
+                    call(*asked)
+                    times[name].append((time.perf_counter() - started, time.process_time() - busy))
+        slowest = statistics.median(wall for wall, _ in times["the snapshot"])
+        rows = []
+        for name, own in times.items():
+            wall, cpu = zip(*own, strict=True)
+            median, worst = statistics.median(wall), statistics.quantiles(wall, n=100)[-1]
+            rows.append(
+                [name, 1e3 * median, 1e3 * worst, 1e3 * statistics.median(cpu), slowest / median]
+            )
+        show(
+            "one list", ("call", "median ms", "99th percentile", "CPU ms", "snapshot / call"), rows
+        )
+
+    def function(self, url: str) -> None:
+        """Copies the publication to the PostgreSQL at `url`, and calls it from one connection."""
+        with closing(sqlite3.connect(self._target)) as db, target_at(url) as target:
+
+            def pages(table: str) -> Iterator[list[Row]]:
+                rows = db.execute(f"select * from {table}")
+                yield from iter(lambda: rows.fetchmany(1_000), [])
+
+            target.publish(pages)
+        script = self.folder / "pgbench.sql"
+        ids = [f"-D{name}={highest}" for name, highest in self._highest_ids().items()]
+        rows = []
+        for name, text in (("select 1", "select 1;"), ("cfsql.recommend", _PGBENCH)):
+            script.write_text(text)
+            command = ["pgbench", "-n", "-M", "prepared", "-T", _SECONDS, "-f", script, *ids, url]
+            found = re.search(r"latency average = ([\d.]+)", measure.run(command).output)
+            rows.append([name, found and found[1]])
+        show("pgbench, with one client", ("call", "mean ms"), rows)
+
+    def server(self) -> None:
+        rows = []
+        for name, cart, options in (
+            ("/health", None, ()),
+            ("users", 0, ()),
+            ("users, with --control 0.1", 0, ("--control", "0.1")),
+            ("users with three new items", 3, ()),
+            ("the same, with --control 0.1", 3, ("--control", "0.1")),
+        ):
+            shutil.copy(self._target, served := self.folder / "served.sqlite")
+            with _serving(served, *options) as (url, process):
+                command = self._wrk(url, cart)
+                measure.run(command)  # warms up
+                memory, busy = _megabytes(process), _cpu_seconds(process)
+                report = measure.run(command).output
+                busy = _cpu_seconds(process) - busy
+                requests = int(re.findall(r"(\d+) requests in", report)[0])
+                failed = sum(map(int, re.findall(r"(?:responses:|timeout|read) (\d+)", report)))
+                slow = re.findall(r"99%\s+(\S+)", report)[0]
+                cost = [requests / _SECONDS, requests / busy, slow, failed]
+                rows.append([name, *cost, f"{memory:.1f}, then {_megabytes(process):.1f}"])
+        headers = ("load", "a second", "a CPU second", "99% within", "failed", "MB")
+        show("wrk, with 4 connections; one request in twenty is an event", headers, rows)
+
+    def _wrk(self, url: str, cart: int | None) -> list[object]:
+        command: list[object] = ["wrk", "-t1", "-c4", f"-d{_SECONDS}s", "--latency"]
+        if cart is None:
+            return [*command, f"{url}/health"]
+        script = self.folder / "requests.lua"
+        text = _WRK.format(cart=cart, token=_TOKEN, **self._highest_ids())
+        script.write_text(f"math.randomseed(os.time())\n{text}")
+        return [*command, "-s", script, url]
+
+
+def _in_a_copy(table: str, column: str) -> str:
+    if column.endswith("_id"):
+        return f"10 * {column} + copy"
+    is_number = column.endswith("_no") and column != "reason_no"
+    return f"{column} + 1000000 * copy" if is_number or (table, column) == _BEST_RANK else column
+
+
+_BEST_RANK = ("best_sellers", "rank")
+
+
+@contextmanager
+def _serving(target: Path, *options: str) -> Iterator[tuple[str, int]]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = list(map(str, measure.cfsql("serve", target, "--port", port, *options)))
+    with subprocess.Popen(command, env=os.environ | {"CFSQL_TOKEN": _TOKEN}) as server:
+        try:
+            while server.poll() is None:
+                with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}", server.pid
+        finally:
+            server.terminate()
+
+
+def _megabytes(process: int) -> float:
+    pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def _cpu_seconds(process: int) -> float:
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def live_speed(train: Path, folder: Path, postgres: str | None) -> None:
+    """It needs Linux and wrk, and pgbench if `postgres` names a database to publish to."""
+    speed = LiveSpeed(train, folder)
+    speed.publish()
+    speed.copy_ten_times()
+    speed.calls()
+    speed.server()
+    if postgres:
+        speed.function(postgres)
