@@ -23,6 +23,8 @@ MODELS = {
     "usercf": ("usercf", {"k": 5, "trend": 0.5}),
     "again": ("again", RULES),
     "blend": ("blend", {"mix": "item=1,user=1,again=1,content=0.5", "damping": 0.3}),
+    "pins": ("itemcf", {"k": 3, "pin": {1: "206", 6: "407"}, "boost": "price"}),  # 407 has never sold
+    "variety": ("itemcf", {"variety": 1, "learn_from": "days_ago < 60"}),
     "popular": ("popular", {"fallback": "popular"}),
 }
 
@@ -57,10 +59,7 @@ def assert_serves_as_recommend(db, target, model, options):
 
 @pytest.mark.parametrize(
     "case",
-    [
-        name if name in ("rules", "again") else pytest.param(name, marks=pytest.mark.slow)
-        for name in MODELS
-    ],
+    [name if name == "rules" else pytest.param(name, marks=pytest.mark.slow) for name in MODELS],
 )
 def test_without_new_events_the_list_is_recommends(orders, case):
     model, options = MODELS[case]

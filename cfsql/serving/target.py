@@ -88,6 +88,8 @@ class Target(ABC):
     def _start_afresh(self) -> None:
         self._idle: list[Session] = []
         self._permits = threading.Semaphore(_CONNECTIONS)
+        # An erasure may wait for a publication, and many at once would leave readers no connection.
+        self._erasing = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -174,7 +176,7 @@ class Target(ABC):
     def erase(self, user_ids: list[str], is_forgotten: bool = False) -> None:
         """Unless the database has forgotten them too, later publications are told to skip them."""
         digests = [{"digest": digest(one), "now": now()} for one in user_ids]
-        with self.writing() as session:
+        with self._erasing, self.writing() as session:
             for prefix in self._hold_publications(session):
                 self._unpublish(session, user_ids, prefix)
             for table in ("events", "assignments", "shown"):

@@ -126,6 +126,8 @@ class Publisher:
     @cached_property
     def _items(self) -> Relation:
         known, catalogue = self.recommender.graph.items, self.recommender.data.catalogue()
+        if pins := self._ranking.rulebook.pins:
+            known = union([known, pins.new_items]).kept()
         if catalogue is None:
             return known
         return step("tasks/publish/items", known=known, listed=catalogue.rows("item_id")).kept()
@@ -142,9 +144,12 @@ class Publisher:
 
     @cached_property
     def _ranking(self) -> Ranking:
-        """That of `recommend --all`. The live query adds the fallback, but it knows no caps."""
-        rules = replace(self.rules, n=self.settings.depth)
-        rules = replace(rules, fallback=self._fallback if rules.max_per else None)
+        """That of `recommend --all`. The live query fills short lists in one order for everyone,
+        so under a rule that looks at the rest of a list, they are filled here."""
+        rules = self.rules
+        is_filled_here = rules.max_per or rules.variety or rules.pin
+        fallback = self._fallback if is_filled_here else None
+        rules = replace(rules, n=self.settings.depth, fallback=fallback)
         self.recommender.check_data(self.rules)
         ranking = self.recommender.ranking(self.recommender.recipients(self.whom, rules), rules)
         self.recommender.check()
@@ -185,27 +190,21 @@ class Publisher:
             pairs.append(banned.columns("owner", "number", rated_at="null", is_barred="true"))
         return step("tasks/publish/history", pairs=union(pairs))
 
-    def _for_anyone(self, n: int, fallback: str | None = None) -> Rules:
-        """The rules without those that are about single users."""
-        return replace(self.rules, n=n, exclude_pairs=None, fallback=fallback)
-
-    def _which_items(self, n: int, fallback: str | None = None) -> Rules:
-        """Only the rules that say which items may appear at all."""
-        rules = self.rules
-        return Rules(
-            n=n, only=rules.only, exclude=rules.exclude, where=rules.where, fallback=fallback
-        )
+    @property
+    def _for_an_item(self) -> Rules:
+        """The rules for an item's votes and neighbours."""
+        n = self.settings.neighbours
+        return replace(self.rules, n=n, exclude_pairs=None, pin=(), fallback=None)
 
     @cached_property
     def _best_sellers(self) -> list[Relation]:
         """A stranger's list, and all the best-sellers. No user has the empty id."""
+        rules, fallback = self.rules, self._fallback
+        leading = replace(rules, n=self.settings.depth, exclude_pairs=None, fallback=fallback)
+        rest = replace(leading, n=MAX_LENGTH, max_per=(), variety=0.0, pin=())
         stranger = Recipients.of_users(self.recommender.graph, typed([""]), "id", "few")
         return [
-            self._worded(self.recommender.anew().ranking(stranger, rules))
-            for rules in (
-                self._for_anyone(self.settings.depth, self._fallback),
-                self._which_items(MAX_LENGTH, self._fallback),
-            )
+            self._worded(self.recommender.anew().ranking(stranger, one)) for one in (leading, rest)
         ]
 
     def _by_itemcf(self) -> Recommender:
@@ -225,7 +224,8 @@ class Publisher:
         graph = self._voting.graph
         visits = step("tasks/publish/lone_visits", items=graph.items).requested()
         visitors = Recipients.of_visitors(graph, visits, Log.of(visits), "most")
-        lists = self._voting.ranking(visitors, self._for_anyone(self.settings.neighbours)).lists()
+        visitors = replace(visitors, viewed=visitors.seen)
+        lists = self._voting.ranking(visitors, self._for_an_item).lists()
         return step(
             "tasks/publish/votes",
             lists=lists,
@@ -238,6 +238,6 @@ class Publisher:
     def _neighbours(self) -> Relation:
         has_own = any(part.side == "item" for part in self._model.neighbourly)
         recommender = self.recommender.anew() if has_own else self._by_itemcf()
-        rules = self._which_items(self.settings.neighbours)
+        rules = replace(self._for_an_item, include_seen=False)
         nearest = Subjects("item", None).answer(recommender, rules, within_k=False, by_id=True)
         return step("tasks/publish/neighbours", nearest=nearest, items=self._items)
