@@ -1,7 +1,9 @@
 """The live query and its two targets, on made-up publications."""
 
+import json
 import multiprocessing
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -229,6 +231,26 @@ def test_other_peoples_files_are_left_alone():
             TEA.publish(name)
         assert recorded_events_query(name) is None
         assert Path(name).read_bytes() == before
+
+
+def test_the_first_format_still_works(address):
+    """The fixtures hold a made-up publication, with events, stock, a trial and an erasure."""
+    fixture = Path(__file__).parent / "fixtures/published_1"
+    if address.endswith(".sqlite"):
+        shutil.copy(f"{fixture}.sqlite", address)
+    else:
+        with psycopg.connect(address) as admin:
+            admin.execute(Path(f"{fixture}.postgres.sql").read_text(encoding="utf-8"))
+    kept = ("events", "availability", "erasures", "trials", "assignments", "shown")
+    with cfsql.live(address) as live:
+        for request, expected in map(json.loads, Path(f"{fixture}.jsonl").read_text().splitlines()):
+            assert_same(live.recommend(**request), expected)
+        before = {table: live.target.rows(f"select * from {table}") for table in kept}
+        assert all(before.values())
+        assert replace(TEA, lists={**TEA.lists, "gone": []}).publish(address) == 1
+        assert {table: live.target.rows(f"select * from {table}") for table in kept} == before
+        live.record(ANN, "sencha")
+        assert ids(live.recommend(ANN)) == ["pot", "mug", "spoon"]
 
 
 def test_a_newer_format_is_refused(shop, address):

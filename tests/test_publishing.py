@@ -23,7 +23,10 @@ MODELS = {
     "usercf": ("usercf", {"k": 5, "trend": 0.5}),
     "again": ("again", RULES),
     "blend": ("blend", {"mix": "item=1,user=1,again=1,content=0.5", "damping": 0.3}),
-    "pins": ("itemcf", {"k": 3, "pin": {1: "206", 6: "407"}, "boost": "price"}),  # 407 has never sold
+    "pins": (
+        "itemcf",
+        {"k": 3, "pin": {1: "206", 6: "407"}, "boost": "price"},
+    ),  # 407 has never sold
     "variety": ("itemcf", {"variety": 1, "learn_from": "days_ago < 60"}),
     "popular": ("popular", {"fallback": "popular"}),
 }
