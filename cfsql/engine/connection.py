@@ -57,7 +57,7 @@ def open_connection(
     connection.execute(
         f"set threads = {resources.threads + surplus:d}; set external_threads = {1 + surplus:d};"
         f"set memory_limit = '{resources.memory:d}B'; set enable_progress_bar = false;"
-        f"set disabled_optimizers = '{optimizers_off()}'"
+        f"set disabled_optimizers = '{optimizers_off()}'; set global timezone = 'UTC'"
     )
     return connection, resources
 

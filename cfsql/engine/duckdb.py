@@ -14,6 +14,7 @@ from cfsql.engine.base import Row as Row
 from cfsql.engine.connection import drop_temporaries, open_connection
 from cfsql.engine.reporter import Reporter
 from cfsql.engine.resources import Resources
+from cfsql.engine.users_settings import UsersSettings
 
 
 class DuckDBEngine:
@@ -29,6 +30,7 @@ class DuckDBEngine:
         self.resources = resources
         self.reporter = reporter
         self._variables: dict[str, str] = {}
+        self.users_settings = UsersSettings(connection, resources)
 
     @classmethod
     def start(cls, resources: Resources, reporter: Reporter, scratch: Path) -> "DuckDBEngine":
