@@ -54,8 +54,7 @@ class BatchedBackend(Backend):
     def _create_in_batches(self, table: str, relation: Relation, job: Job) -> None:
         resources, statement = self.engine.resources, self.computing(relation, in_batches=True)
         size = resources.rows_a_batch(self._entries(statement))
-        costs = union(_costs_within(relation))
-        batches = self.rows(step("engine/batches", costs=costs, size=size, candidates=job.width))
+        batches = self._batches(_costs_within(relation), size, self.value(job.width))
         empty = statement.parameters | {"first": 1, "last": 0}
         self.engine.execute(f"create table {table} as {statement.text} limit 0", empty)
         # Neighbours that spill would be read from disk by every batch. So a round of batches first
@@ -78,11 +77,18 @@ class BatchedBackend(Backend):
         for name in names.values():
             self._drop(name)
 
+    def _batches(self, costs: list[Relation], size: int, candidates: int) -> list[Row]:
+        # An array has a power of two of places for each key, and DuckDB needs two of them itself.
+        cells, places = 2 ** (size // 2).bit_length(), 2 ** (candidates + 2).bit_length()
+        sizes = {"size": size, "span": max(cells // places - 2, 1), "candidates": candidates}
+        return self.rows(step("engine/batches", costs=union(costs), **sizes))
+
     def _entries(self, statement: Statement) -> int:
         """How many values a batch scans: rows, or the entries of packed lists."""
         total = 0
         for table, relation in statement.scanned.items():
-            size = "sum(size)" if relation.is_packed else "count(*)"
+            # Finding a list costs as much as copying eight of its entries.
+            size = "sum(greatest(size, 8))" if relation.is_packed else "count(*)"
             total += self.engine.value(f"select {size} from {table}") or 0
         return total
 

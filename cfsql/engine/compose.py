@@ -60,13 +60,16 @@ class Composer:
             return table
         key = (relation.recipe, relation.kind in ("once", "kept"))
         if key not in self._ctes:
-            body = self._body(relation, is_cut or relation.kind == "cut")
+            body = self._body(relation, is_cut)
             name = f"{relation.name}_{len(self._ctes)}"
             how = "materialized" if key[1] else "not materialized"
             self._ctes[key] = name, f"{name} as {how} (\n{body}\n)"
         return self._ctes[key][0]
 
     def _body(self, relation: Relation, is_cut: bool) -> str:
+        if self.in_batches and relation.shortcut:
+            relation = relation.shortcut(self._evaluated) or relation
+        is_cut = is_cut or relation.kind == "cut"
         arguments, bound = relation.arguments, dict[str, object]()
         names = {name: self._name(arguments[name], is_cut) for name in relation.query.inputs}
 
@@ -80,7 +83,7 @@ class Composer:
             argument = arguments[parameter]
             if isinstance(argument, Text):
                 return argument.sql
-            bound[parameter] = self.value(argument) if isinstance(argument, Value) else argument
+            bound[parameter] = self._evaluated(argument)
             return self._bound(parameter, bound[parameter])
 
         # One pass, so that nothing which is put in is read again.
@@ -88,6 +91,9 @@ class Composer:
         if relation.query.file:
             self._statement.steps.append((relation.query.file, bound))
         return body
+
+    def _evaluated(self, argument: object) -> object:
+        return self.value(argument) if isinstance(argument, Value) else argument
 
     def _bound(self, name: str, value: object) -> str:
         parameters = self._statement.parameters

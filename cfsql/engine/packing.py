@@ -35,8 +35,14 @@ def weighing(has_weights: bool) -> tuple[str, ...]:
 
 def bounded(entries: Relation, owner: str, packed: Relation, power: float = 1.0) -> Relation:
     """Rows (owner, via, weight) that are about to meet their vias' lists, with a grid for sums."""
-    rows = step("engine/bounded", entries=entries, owner=Text(owner), peaks=packed, power=power)
-    return rows.costing(entries.cost or meetings(entries, owner, packed))
+    grids = step("engine/grids", entries=entries, owner=Text(owner), peaks=packed, power=power)
+    cost = entries.cost
+    if cost is None:
+        # One pass finds both costs and grids, and spares each batch a scan of the vias.
+        whole = grids.kept()
+        cost = whole.columns("number", "cost")
+        grids = replace(grids, shortcut=lambda _: whole.per("number"))
+    return step("engine/bounded", entries=entries, owner=Text(owner), grids=grids).costing(cost)
 
 
 def meetings(entries: Relation, owner: str, packed: Relation) -> Relation:

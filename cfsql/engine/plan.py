@@ -33,6 +33,9 @@ class Value:
     column: str
 
 
+Evaluate = Callable[[object], Any]  # works out a `Value`, and returns anything else as it is
+
+
 @dataclass(frozen=True)
 class Job:
     """A costly table, whose rows are worked out separately for each owner: see `Relation.per`."""
@@ -55,6 +58,8 @@ class Relation:
     job: Job | None = None
     cost: "Relation | None" = None  # (number, cost): the rows that this step makes for each owner
     is_packed: bool = False  # whether it has a row of lists for each via
+    # A step that gives the same rows sooner, if the data allows one. Only batches take it.
+    shortcut: "Callable[[Evaluate], Relation | None] | None" = None
 
     def once(self) -> "Relation":
         return replace(self, kind="once") if self.kind == "view" else self

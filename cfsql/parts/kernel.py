@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cfsql.engine import packing, sqlfiles
+from cfsql.engine import counting, packing, sqlfiles
 from cfsql.engine.base import Backend
 from cfsql.engine.plan import Job, Relation, Text, Value, step
 from cfsql.engine.reporter import counted
@@ -109,7 +109,7 @@ class Kernel:
     @cached_property
     def overlaps(self) -> Relation:
         has_weights = self.met.arguments["has_weights"]
-        return self.step(
+        overlaps = self.step(
             "parts/kernel/overlaps",
             packing.weighing(has_weights),
             source_links=packing.bounded(self.asking.per("source"), "source", self.vias),
@@ -117,6 +117,7 @@ class Kernel:
             highest=self.numbers.count(),
             is_weighted=has_weights or self.asks_with_weights or self.via_facts["is_weighted"],
         )
+        return counting.with_shortcut(overlaps, self.asking, self.via_facts)
 
     @cached_property
     def similarities(self) -> Relation:

@@ -1,16 +1,25 @@
 -- Cuts a step into runs of consecutive numbers that each make about $size rows.
--- Input:  costs; $size, $candidates (the most results that one source or user can have)
+-- DuckDB adds up the rows of $span consecutive numbers in an array, which takes the same room
+-- however many rows there are. So such a block is never split, and a full one is a batch by itself.
+-- Input:  costs; $size, $span, $candidates (the most results that one source or user can have)
 -- Output: one row a batch (first, last)
-with running as (
+with blocks as (
     select
-        number,
+        min(number) as first,
+        max(number) as last,
         -- However many rows are made, they add up to one a candidate at most.
-        floor(sum(least(sum(cost), 3 * $candidates)) over (order by number) / $size) as batch
+        least(cast(ceil(sum(cost)) as bigint), count(distinct number) * $candidates * 3, $size)
+            as room
     from costs
-    group by number
+    group by number // $span
+),
+
+running as (
+    select *, sum(room) over (order by first) // $size as run
+    from blocks
 )
 
-select min(number) as first, max(number) as last
+select min(first) as first, max(last) as last
 from running
-group by batch
-order by batch;
+group by run, room = $size
+order by first;

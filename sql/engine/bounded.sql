@@ -1,16 +1,6 @@
--- Gives each source or user a grid for on_grid (macros.sql): twice the most that its terms could
--- add up to, which follows from its weights and from the peak of what each of them multiplies.
--- Input:  entries (with via and weight), peaks (packed); the column $owner of entries, $power
+-- Puts each owner's grid beside its rows.
+-- Input:  entries, grids; the column $owner of entries
 -- Output: entries, with the column grid
-with grids as (
-    select
-        entries.$owner as owner,
-        2 * count(*) * max(abs(entries.weight) * raised(peaks.peak, $power)) as grid
-    from peaks
-    inner join entries on peaks.via = entries.via
-    group by entries.$owner
-)
-
 select entries.*, grids.grid
 from entries
-left join grids on entries.$owner = grids.owner;
+left join grids on entries.$owner = grids.number;

@@ -2,7 +2,7 @@
 -- Input:  packed (links.sql with a row a via, from engine/packed_links.sql);
 --         $max_degree, which leaves busier vias out
 -- Output: vias (via, size, weight, targets, weights, peak). Its size is its degree: how many
---         links it has. No meeting in it counts for more than peak, for engine/bounded.sql.
+--         links it has. No meeting in it counts for more than peak, for engine/grids.sql.
 select
     via,
     size,
