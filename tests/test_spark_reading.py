@@ -149,3 +149,12 @@ def test_a_url_keeps_its_slashes():
         assert location(Path(url)) == url
     with pytest.raises(cfsql.UsageError, match="as a string"):
         location(Path("hdfs:///shop/a"))
+
+
+def test_people_go_to_the_driver_and_a_query_is_refused(spark):
+    files = {"e.csv": "user,item\n1,a\n2,b\n", "p.csv": "user,country\n1,FR\n2,DE\n"}
+    events, people = saved(files)
+    with pytest.raises(cfsql.UsageError, match="without --query"):
+        spark.load(events, query="from e")
+    spark.load(events, people=people)
+    assert list(spark.recommend("popular", learn_from="country = 'FR'").item_id) == ["a"]

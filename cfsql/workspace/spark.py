@@ -20,9 +20,10 @@ from cfsql.engine.spark.engine import SparkEngine
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest.loading import Load
 from cfsql.ingest.options import Reading
+from cfsql.ingest.queries import Selection
 from cfsql.ingest.roles import RATINGS, Content
-from cfsql.ingest.sources import Source
-from cfsql.ingest.spark.files import Files, location
+from cfsql.ingest.sources import Source, is_database
+from cfsql.ingest.spark.files import CONVERT, Files, location
 from cfsql.ingest.spark.reading import SparkReader
 from cfsql.output import spark as results
 from cfsql.output.files import OutputFile
@@ -83,11 +84,17 @@ class SparkWorkspace:
     def load(self, load: Load) -> dict[str, int]:
         if load.append or load.min_rating is not None:
             raise UsageError("On Spark, load takes all the ratings at once, without --min-rating.")
+        if load.sources and (load.selection != Selection() or any(map(is_database, load.sources))):
+            raise UsageError(f"Spark takes events from files, without --query. {CONVERT}")
         tables = self._events(load) if load.sources else self.tables
-        if load.titles is not None or load.catalogue is not None:
+        if len(load.inputs) > len(load.sources):
+            titles, catalogue, people = map(
+                self._nearby, (load.titles, load.catalogue, load.people)
+            )
             reading = load.reading.for_companion() if load.sources else load.reading
-            titles, catalogue = self._nearby(load.titles), self._nearby(load.catalogue)
-            self.driver.load(Load([], titles, False, None, reading, catalogue))
+            self.driver.load(
+                Load([], titles, False, None, reading, catalogue, people, load.selection)
+            )
         self.tables = tables
         return {"ratings": tables["ratings"].count() if tables else 0}
 
@@ -102,7 +109,7 @@ class SparkWorkspace:
         }
 
     def _nearby(self, source: "Source | None") -> "Source | None":
-        if not isinstance(source, str | PathLike) or Path(source).exists():
+        if not isinstance(source, str | PathLike) or Path(source).exists() or is_database(source):
             return source
         folder = Path(tempfile.mkdtemp(dir=self.driver.scratch))
         return Files(self.spark, location(source)).fetch(folder)
