@@ -104,6 +104,26 @@ def test_a_bad_query_changes_nothing(example, options, error, words):
     assert stored(example) == EXAMPLE
 
 
+def test_unclear_dates_get_a_warning_since_they_compare_as_text(db, recorder):
+    Path("t.csv").write_text("user,item,day\na,x,01/02/2024\nb,x,03/01/2023\n")
+    query = "from t where day > '2024-01-01'"
+    db.load("t.csv", query=query, append=True)
+    assert any("Warning: day is text" in note for note in recorder.notes)
+    db.load("t.csv", query=query, time_format="%d/%m/%Y")
+    assert stored(db) == [("a", "x")]
+
+
+def test_an_empty_night_hides_neither_a_mistake_nor_another_files_rows(example):
+    write(**{"head.csv": "user,item,time\n", "blank.csv": "", "full.csv": "user,item\na,x\n"})
+    example.load("head.csv", query="from head where year(time) = 2024", append=True)
+    example.load("blank.csv", query="from blank", append=True)
+    with pytest.raises(DataError, match="nowhere"):
+        example.load("head.csv", query="from nowhere", append=True)
+    with pytest.raises(DataError, match=r"blank\.csv is empty"):
+        example.load(["full.csv", "blank.csv"], query="from blank", append=True)
+    assert stored(example) == EXAMPLE
+
+
 def test_the_command_takes_a_query_over_standard_input():
     text = "user,item\na,x\na,POST\n"
     done = cli("load", "-", "--query", "from stdin where item <> 'POST'", input=text)
@@ -123,6 +143,7 @@ def lines_of(*objects):
         {"e.jsonl": lines_of({"user": "ann", "tags": ["x"], "items": [7, "8a"]})},
         {"e.json": json.dumps([{"user": {"id": "ann"}, "item": {"id": i}} for i in (7, "8a")])},
         {"e.jsonl": lines_of({"customer": {"id": "ann"}, "lines": [{"sku": 7}, {"sku": "8a"}]})},
+        {"e.csv": 'user,items\nann,"7, 8a"\n'},
         {"e.csv": 'user,items\nann,"[""7"", ""8a""]"\n'},
     ],
 )

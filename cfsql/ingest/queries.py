@@ -138,8 +138,10 @@ class _FileQuery:
         engine = self.reader.engine
         statement = self._statement()
         engine.connection.execute(f"create schema {_SCHEMA}")
-        for name, source in sources.items():
-            self._create(f"{_SCHEMA}.{quoted(name)}", source)
+        blank = [name for name, source in sources.items() if not self._create(name, source)]
+        if blank:
+            kind = NothingToRead if len(blank) == len(sources) else DataError
+            raise kind(f"{label_of(sources[blank[0]])} is empty, without even a header.")
         for name in (name for name in sources if plain_name(name) not in sources):
             alias, table = (f"{_SCHEMA}.{quoted(one)}" for one in (plain_name(name), name))
             engine.connection.execute(f"create view if not exists {alias} as from {table}")
@@ -170,7 +172,8 @@ class _FileQuery:
         connection = self.reader.engine.connection
         tables = {plain_name(one): connection.table(f"{_SCHEMA}.{quoted(one)}") for one in sources}
         described = [f"{name} ({', '.join(table.columns[:30])})" for name, table in tables.items()]
-        if not any(map(len, tables.values())):  # empty columns have no types for a query to fit
+        # Empty columns have no types, which some functions need.
+        if '"NULL"' in str(error) and not any(map(len, tables.values())):
             return NothingToRead(f"{'; '.join(described)}: there are no rows. Check the export.")
         hint = " Ids are text, as is a column with any value that is no number: use try_cast."
         return DataError(
@@ -178,17 +181,17 @@ class _FileQuery:
             f"{'; '.join(described)}.{hint if 'VARCHAR' in str(error) else ''}"
         )
 
-    def _create(self, table: str, source: Source) -> None:
-        """The files of a folder may differ in their columns."""
-        execute = self.reader.engine.connection.execute
+    def _create(self, name: str, source: Source) -> bool:
+        """False if the source has not even columns. Those of a folder's files may differ."""
+        execute, table = self.reader.engine.connection.execute, f"{_SCHEMA}.{quoted(name)}"
         with self.reader.passing():
             tally = self.reader.read([source], ANY_TABLE, self.reading.of_any_table())
-            if not tally.batches:
-                raise tally.nothing_to_read("rows")
             for note in tally.skipped_notes(f"In {label_of(source)}: "):
                 self.reader.engine.reporter.note(note)
             parts = [self._typed(*pair) for pair in zip(tally.batches, tally.parsed, strict=True)]
-            execute(f"create table {table} as {' union all by name '.join(parts)}")
+            if parts:
+                execute(f"create table {table} as {' union all by name '.join(parts)}")
+        return bool(parts)
 
     def _typed(self, batch: Batch, parsed: str) -> str:
         """A query of the batch's good rows, under its own column names."""
@@ -203,6 +206,12 @@ class _FileQuery:
         }
         plain = (ids | idle) - batch.typed
         columns = typed_columns(engine, cells, batch, names, plain, self.reading.time_format)
+        for column in (one for one in columns if one.unclear_date and self._is_mentioned(one.name)):
+            engine.reporter.note(
+                f"Warning: {column.name} is text in --query, and compares letter by letter, since "
+                f"dates such as {column.unclear_date!r} do not show whether the day comes first. "
+                "Pass --time-format with their pattern."
+            )
         id_names = {names[at] for at in ids}
         values = [
             f"{self._value(cells, column, column.name in id_names)} as {quoted(column.name)}"

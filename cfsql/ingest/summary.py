@@ -1,7 +1,7 @@
 """What `load` says about the data as it will be stored."""
 
 import shlex
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from cfsql.engine.duckdb import Row
 from cfsql.engine.reporter import counted
@@ -86,7 +86,7 @@ def far_off_warning(store: Store, times: Row) -> str:
     """`times` is the row of time_range.sql."""
     first, last = times["usual_from"].date(), times["usual_until"].date()
     odd = [times[end] for end in ("earliest", "latest") if not first <= times[end].date() <= last]
-    kept = f"rated_at is null or rated_at >= '{first}' and rated_at < '{last + timedelta(1)}'"
+    kept = f"rated_at is null or rated_at::date between '{first}' and '{last}'"
     is_default = store.path is None or str(store.path) == "cfsql.duckdb"
     database = "" if is_default else f" --db {shlex.quote(str(store.path))}"
     return (

@@ -72,7 +72,9 @@ class Tally:
 
     def nothing_to_read(self, noun: str) -> DataError:
         why = " ".join(note.removeprefix("Warning: ") for note in self.warnings)
-        why = why or " ".join(self.skipped_notes()) or "It has only a header."
+        is_result = self.batches and self.batches[0].parts[0].kind == "table"
+        no_rows = "It has no rows." if is_result else "It has only a header."
+        why = why or " ".join(self.skipped_notes()) or no_rows
         why = why if self.warnings else f"{why} Check the export."
         label = self.batches[0].label if self.batches else self.empty_files[0]
         kind = DataError if self.has_faults else NothingToRead

@@ -27,7 +27,10 @@ def with_query(
     if len(sources) <= 2 and all(map(can_be_read_again, sources)):
         with suppress(DataError):
             heads = [reader.head(source, reading.of_any_table()) for source in sources]
-            remedy = _join(sources, heads) if sources[1:] else _unnest(sources[0], heads[0])
+            if sources[1:]:
+                remedy = _join(sources, heads)
+            else:
+                remedy = _unnest(sources[0], heads[0]) or _split(sources[0], heads[0])
     return DataError(f"{error.problem} {remedy}") if remedy else error
 
 
@@ -72,6 +75,8 @@ def _shared(orders: Sequence[str], lines: Sequence[str]) -> tuple[str, str] | No
 def _unnest(source: Source, head: Batch) -> str | None:
     """Opens the objects of each row, and gives a row to each entry of its likeliest list."""
     row = {name: _example(head, at) for at, name in enumerate(head.names, 1)}
+    if not any(row.values()):
+        return None
     lists = [name for name, value in row.items() if isinstance(value, list)]
     lists.sort(key=lambda name: not (_best("item", [name]) or isinstance(row[name][0], dict)))
     fields: dict[str, str] = {}  # a name by which to tell the role, and the expression
@@ -89,12 +94,27 @@ def _unnest(source: Source, head: Batch) -> str | None:
             if name in fields and key(name) == "type":
                 fields.setdefault("event", fields[name])
     columns = {role: fields[one] for role in _OF_AN_EVENT if (one := _best(role, list(fields)))}
-    is_nested = any(isinstance(value, list | dict) for value in row.values())
-    if not (is_nested and {"user", "item"} <= columns.keys()):
+    if not {"user", "item"} <= columns.keys():
         return None
     listed = ", ".join(f"{column} as {role}" for role, column in columns.items())
     query = f"select {listed} from {origin}"
     return f"Its values are nested. To read a row for each event, pass {wording.option(query)}"
+
+
+def _split(source: Source, head: Batch) -> str | None:
+    """For a column of items with commas between them."""
+    columns = {role: _best(role, head.names) for role in _OF_AN_EVENT}
+    items = roles.candidates("item", head.names)[:1]
+    if not (columns["user"] and any("," in row[at - 1] for at in items for row in head.sample)):
+        return None
+    values = {role: wording.name(name) for role, name in columns.items() if name}
+    values["item"] = f"unnest(string_split({values['item']}, ','))"
+    listed = ", ".join(f"{value} as {role}" for role, value in values.items())
+    query = f"select {listed} from {wording.table(source)}"
+    return (
+        f"If each cell is one item after all, pass {roles.choice('item', head.names, items[0])}. "
+        f"To read a row for each, pass {wording.option(query)}"
+    )
 
 
 def _fields(name: str, expression: str, value: Any) -> dict[str, str]:
