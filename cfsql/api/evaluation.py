@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from cfsql.api.connection import Connection, FilePath
 from cfsql.options import check_names
 from cfsql.tasks.evaluate import evaluate
 from cfsql.tasks.evaluate.request import Request, python_call
@@ -12,11 +13,6 @@ from cfsql.tasks.models import find_model
 from cfsql.tasks.split_files import write_split
 from cfsql.tasks.splits import Split
 from cfsql.workspace.base import Result
-
-if TYPE_CHECKING:
-    pass
-
-from cfsql.api.connection import Connection, FilePath
 
 
 class EvaluationMethods(Connection[Result]):
@@ -33,6 +29,7 @@ class EvaluationMethods(Connection[Result]):
     ) -> Result:
         """Scores models on held-out events: one row for each model, K and N.
 
+        With `periods`, it is a backtest: each period gets rows too, named in the column `period`.
         A `report` gives `command` as the way to make it again, or else this call.
         """
         options |= {"k": k, "n": n, "plot": plot, "save": save}

@@ -77,7 +77,7 @@ def leaderboard(answer: Answer) -> None:
 
 def evaluations(answer: Answer) -> None:
     """Metrics down, models across, in as many tables as the width requires."""
-    rows, console = list(_rows(answer)), _console()
+    (rows, periods), console = _whole_and_periods(answer), _console()
     across = max(1, (console.width - 22) // 16)
     for _, of_length in groupby((r for r in rows if not r.get("segment_by")), lambda r: r["n"]):
         runs = list(of_length)
@@ -85,10 +85,38 @@ def evaluations(answer: Answer) -> None:
             some = runs[start : start + across]
             console.print(_metrics(some))
             console.print()
+            if periods:
+                console.print(_periods(some, periods, "ndcg"))
+                console.print()
             if "segment" in some[0]:
                 console.print(_segments(some, rows))
                 console.print()
     console.print(_INTERVALS, style="dim")
+
+
+def _whole_and_periods(answer: Answer) -> tuple[list[Row], list[Row]]:
+    """The rows of the whole test, and those of a backtest's periods without their segments."""
+    rows = list(_rows(answer))
+    periods = [row for row in rows if row.get("period", "all") != "all"]
+    return rows[: len(rows) - len(periods)], [row for row in periods if not row.get("segment_by")]
+
+
+def _periods(runs: Sequence[Row], rows: Sequence[Row], metric: str, digits: int = 2) -> Table:
+    shown = {(run["model"], run["k"], run.get("n")) for run in runs}
+    mine = (row for row in rows if (row["model"], row["k"], row.get("n")) in shown)
+    periods = [list(group) for _, group in groupby(mine, lambda row: row["period"])]
+    headers = [f"{metric} from", "users", *(run["model"] for run in runs)]
+    table = _table(headers, [False, *[True] * (len(runs) + 1)])
+    for found in periods:
+        estimates = (_estimate(row, metric, digits=digits) for row in found)
+        table.add_row(found[0]["period"], _cell(found[0]["users"]), *estimates)
+    if any(run["versus"] for run in runs):
+        table.add_row()
+        table.add_row("versus", "", *(_cell(_rival(run)) for run in runs), style="dim")
+        for found in periods:
+            gains = (_estimate(row, f"{metric}_diff", "+", digits) for row in found)
+            table.add_row(found[0]["period"], "", *gains)
+    return table
 
 
 def _metrics(runs: Sequence[Row]) -> Table:
@@ -98,8 +126,9 @@ def _metrics(runs: Sequence[Row]) -> Table:
     for name in ("recall", "precision", "coverage", "popularity"):
         table.add_row(name, *(_cell(run[name], 3 if name == "popularity" else 2) for run in runs))
     _add_estimates(table, runs, _PER_USER)
-    for name in ("catalogue_coverage", "gini", "long_tail"):
-        table.add_row(name, *(_cell(run[name], 2) for run in runs))
+    for name in ("catalogue_coverage", "gini", "long_tail", "likeness", "worth", "worth_recall"):
+        if name in runs[0]:
+            table.add_row(name, *(_cell(run[name], 2) for run in runs))
     _add_differences(table, runs, _PER_USER)
     return table
 
@@ -124,7 +153,7 @@ def _segments(runs: Sequence[Row], rows: Sequence[Row]) -> Table:
 
 def errors(answer: Answer) -> None:
     """Of predicted ratings: metrics down, models across."""
-    rows, console = list(_rows(answer)), _console()
+    (rows, periods), console = _whole_and_periods(answer), _console()
     across = max(1, (console.width - 16) // 19)
     for start in range(0, len(rows), across):
         runs = rows[start : start + across]
@@ -135,6 +164,9 @@ def errors(answer: Answer) -> None:
         _add_differences(table, runs, ("rmse", "mae"), digits=4)
         console.print(table)
         console.print()
+        if periods:
+            console.print(_periods(runs, periods, "rmse", digits=4))
+            console.print()
     console.print(_INTERVALS, style="dim")
 
 

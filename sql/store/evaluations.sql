@@ -57,6 +57,10 @@ alter table evaluations add column if not exists mae_diff_ci double;
 alter table evaluations add column if not exists no_neighbours bigint;
 alter table evaluations add column if not exists baseline_rmse double;
 alter table evaluations add column if not exists baseline_mae double;
+alter table evaluations add column if not exists likeness double;
+alter table evaluations add column if not exists worth double;
+alter table evaluations add column if not exists worth_recall double;
+alter table evaluations add column if not exists period varchar;
 
 insert into evaluations by name
 select
@@ -119,3 +123,7 @@ comment on column evaluations.mae_diff_ci is 'Half-width of its 95% interval';
 comment on column evaluations.no_neighbours is 'Ratings predicted from the biases alone';
 comment on column evaluations.baseline_rmse is 'rmse of the biases alone';
 comment on column evaluations.baseline_mae is 'mae of the biases alone';
+comment on column evaluations.likeness is 'How alike the items of a list are, from 0 to 100';
+comment on column evaluations.worth is 'Sum of the --worth column over the hits';
+comment on column evaluations.worth_recall is 'The same, as a percent of its sum over test pairs';
+comment on column evaluations.period is 'The first day of a backtest''s period, or all';

@@ -33,6 +33,7 @@ def _numbers(flag: str, text: str | None) -> list[int] | None:
     [
         "eval --k 80 --n 10",
         "eval itemcf trending --split time --at 2024-06-01",
+        "eval trending itemcf --periods 4 --days 30 --fallback trending --worth price",
         "eval --k 10,20,80 --plot sweep.png",
         "eval itemcf --test test.csv --lists als.csv --n 5,10,20 --report report.html",
     ],
@@ -47,14 +48,27 @@ def evaluate(
     models: Annotated[
         list[str] | None,
         Argument(
-            metavar="MODEL...", help="itemcf and usercf by default.", autocompletion=model_names
+            metavar="MODEL...",
+            help="The models to score, which are itemcf and usercf by default. The others are "
+            "compared with the first.",
+            autocompletion=model_names,
         ),
     ] = None,
     k: Annotated[
-        str | None, Option("--k", metavar="K,K", help="Neighbours to keep; 80 by default.")
+        str | None,
+        Option(
+            "--k",
+            metavar="K,K",
+            help="How many neighbours to keep, 80 by default. Several values give a row each.",
+        ),
     ] = None,
     n: Annotated[
-        str | None, Option("--n", metavar="N,N", help="Lengths of a list; 10 by default.")
+        str | None,
+        Option(
+            "--n",
+            metavar="N,N",
+            help="How many items a list holds, 10 by default. Several values give a row each.",
+        ),
     ] = None,
     **options: Any,
 ) -> None:
@@ -78,7 +92,9 @@ def evaluate(
     DATA,
 )
 def split(
-    output: Annotated[Path, Option(metavar="FOLDER", help="Where train.csv and test.csv go.")],
+    output: Annotated[
+        Path, Option(metavar="FOLDER", help="Write train.csv and test.csv to this folder.")
+    ],
     **options: Any,
 ) -> None:
     """Write the two sides of a split, for other tools."""

@@ -16,10 +16,19 @@ class Findings:
     """All that the page says. It only words and draws these figures."""
 
     rows: Sequence[Row]  # every run, with its differences from the best entrant
+    period_rows: Sequence[Row]  # the same for each period of a backtest
+    printed: Sequence[Row]  # what the command returns, which may lack the fallback
     best: Row
+    rival: Row | None  # whom the headline compares the best with
+    simple_rules: Mapping[str, str]  # what each recommends, by its name
+    fallback: str  # what filled everyone's short lists
+    leaks: Mapping[str, str]  # warnings, by the name of the model that may have seen the test
+    unverified: Sequence[str]  # other tools' lists, whose training data we cannot know
+    worth: str | None  # the column of the catalogue
     settings: Sequence[str]  # of each entrant, in the order of the rows
     split: Any
-    cutoff: object
+    start: str  # of a test by time
+    until: str | None
     sides: Mapping[str, Row]
     notes: Sequence[str]
     example_model: Any
@@ -52,8 +61,9 @@ def write_page(findings: Findings, path: Path) -> None:
         lstrip_blocks=True,
     )
     templates.filters |= {"inert": inert, "thousands": "{:,}".format}
+    charts = Charts(findings.rows, findings.period_rows, findings.best)
     page = templates.get_template("page.html.jinja").render(
-        vars(findings), charts=Charts(findings.rows, findings.best), version=__version__
+        vars(findings), charts=charts, version=__version__
     )
     with replacing(path) as partial:
         partial.write_text(page, encoding="utf-8", errors="backslashreplace")

@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
 from io import BytesIO
+from math import ceil
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -18,13 +19,22 @@ from cfsql.output.terminal import inert
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b7280", "#8c6d31")
 _INK, _LINE = "#1f2933", "#d9dee4"
 _LONGEST_NAME = 20
+_MOST_DATES = 4
 
 
 class Charts:
-    def __init__(self, rows: Sequence[Row], best: Row) -> None:
+    def __init__(self, rows: Sequence[Row], period_rows: Sequence[Row], best: Row) -> None:
         self._rows = [row for row in rows if row["n"] == best["n"]]
         self.runs = [row for row in self._rows if row["segment_by"] is None]
         self.ranked = sorted(self.runs, key=lambda row: -row["ndcg"])
+        self._period_rows = [
+            row for row in period_rows if row["n"] == best["n"] and row["segment_by"] is None
+        ]
+        self._best = best
+
+    def in_periods(self, run: Row) -> list[Row]:
+        """An entrant's row of each period, the earliest first."""
+        return [row for row in self._period_rows if self.name(row) == self.name(run)]
 
     def name(self, row: Row) -> str:
         """With its K, where there are several."""
@@ -57,6 +67,37 @@ class Charts:
             [at * (size + 1) + (size - 1) / 2 for at in range(len(groups))],
             [f"{first['segment']}\n{counted(first['users'], 'user')}" for first, *_ in groups],
         )
+        return _image(axes)
+
+    def course(self) -> str:
+        """A line for each entrant, through the periods."""
+        axes = Figure(figsize=(4.2, 2.7), layout="constrained").subplots()
+        periods = [row["period"] for row in self.in_periods(self._best)]
+        for run in reversed(self.ranked):
+            rows, colour = self.in_periods(run), self.colour(run)
+            scores, margins = ([row[name] or 0 for row in rows] for name in ("ndcg", "ndcg_ci"))
+            axes.errorbar(range(len(rows)), scores, margins, fmt="o-", color=colour, elinewidth=1)
+        named = range(0, len(periods), ceil(len(periods) / _MOST_DATES))
+        axes.set_xticks(named, [periods[at].replace(" ", "\n") for at in named])
+        axes.set_xlim(-0.5, len(periods) - 0.5)
+        axes.set_ylim(0, min(100, 1.05 * axes.get_ylim()[1]))
+        axes.set_ylabel("NDCG, out of 100", fontsize=9)
+        axes.set_xlabel("The period's first day", fontsize=9)
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0, labelsize=8.5)
+        axes.grid(axis="y", color=_LINE)
+        return _image(axes)
+
+    def leads(self, rival: Row) -> str:
+        """A bar for each period: by how much the best entrant was ahead of its rival."""
+        rows = []
+        for theirs in self.in_periods(rival):
+            lead = 0 - theirs["ndcg_diff"]
+            winner = self._best if lead >= 0 else rival  # whose colour the bar takes
+            rows.append(theirs | {"ndcg_diff": lead, "model": winner["model"], "k": winner["k"]})
+        axes = _axes(max(len(rows), 5), "NDCG points")
+        self._draw(axes, rows, range(len(rows)), "ndcg_diff", 0.62)
+        axes.set_yticks(range(len(rows)), [row["period"] for row in rows])
         return _image(axes)
 
     def _draw(

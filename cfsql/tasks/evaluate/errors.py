@@ -8,13 +8,17 @@ from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ranking.model import Model
 from cfsql.ranking.ratings import Predictor, latest_ratings
-from cfsql.tasks.evaluate.runs import versus
+from cfsql.tasks.evaluate.periods import with_periods
+from cfsql.tasks.evaluate.scorecard import versus
 from cfsql.tasks.splits import Cut
 
 
-def rating_errors(backend: Backend, models: Sequence[Model], cuts: Iterable[Cut]) -> Relation:
-    """One row for each model."""
+def rating_errors(
+    backend: Backend, models: Sequence[Model], cuts: Iterable[Cut], is_backtest: bool
+) -> Relation:
+    """One row for each model and, in a backtest, one more for each period."""
     per_user: list[Relation] = []
+    periods = []
     for fold, cut in enumerate(cuts):
         every = latest_ratings(cut.held)
         held = every.lacking(latest_ratings(cut.train), user_id="user_id", item_id="item_id").kept()
@@ -46,4 +50,11 @@ def rating_errors(backend: Backend, models: Sequence[Model], cuts: Iterable[Cut]
             per_user.append(errors.kept())
             backend.table(per_user[-1])
         backend.release(per_user)
+        if is_backtest:
+            periods.append((cut.period, _errors(per_user[-len(models) :])))
+    whole = _errors(per_user)
+    return (with_periods(whole, periods) if is_backtest else whole).without("run")
+
+
+def _errors(per_user: Sequence[Relation]) -> Relation:
     return step("ranking/predict/errors", user_errors=union(per_user)).kept()

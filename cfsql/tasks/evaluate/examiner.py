@@ -81,7 +81,8 @@ def hits_to_find(
             "only the training part, or pass --include-seen, or change the split."
         )
     if cut.cutoff:
-        note(f"The cut-off is {cut.cutoff}: models learn from what came before it.")
+        end = f" The test ends before {cut.until}." if cut.until else ""
+        note(f"The cut-off is {cut.cutoff}: models learn from what came before it.{end}")
     if dropped := backend.value(everything.count()) - size:
         note(
             f"Dropped {counted(dropped, 'test pair')} found in the ratings too."

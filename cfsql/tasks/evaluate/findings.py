@@ -1,40 +1,65 @@
 """Gathers what `--report` shows, beyond the figures that `eval` returns."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cfsql.engine.base import Row
 from cfsql.engine.plan import step
 from cfsql.output.html_report import Findings
+from cfsql.parts import FALLBACKS
 from cfsql.ranking.model import Model
 from cfsql.tasks.evaluate.examiner import Examiner
+from cfsql.tasks.evaluate.fair import is_simple_rule
+from cfsql.tasks.evaluate.periods import WHOLE
+from cfsql.tasks.evaluate.request import Request
 from cfsql.tasks.evaluate.runs import Evaluation
-from cfsql.tasks.splits import Split
+from cfsql.tasks.splits import shown_time
 
 _EXAMPLE_USERS, _EXAMPLE_LENGTH = 3, 5
 
 
-def findings(evaluation: Evaluation, split: Split, command: str) -> Findings:
-    """The best is the entrant with the highest ndcg at the first length."""
-    backend, entrants, examiner = (
-        evaluation.data.backend,
-        evaluation.entrants,
-        evaluation.examiners[0],
-    )
-    runs = backend.rows(evaluation.answer())
-    ranked = sorted(range(len(entrants)), key=lambda at: -runs[at]["ndcg"])
-    rows = backend.rows(evaluation.answer(against=ranked[0]))
+def findings(
+    evaluation: Evaluation,
+    request: Request,
+    printed: Sequence[Row],
+    leaks: Mapping[str, str],
+    command: str,
+) -> Findings:
+    """The best has the highest ndcg at the first length. A simple rule wins a tie."""
+    backend, card, split = evaluation.data.backend, evaluation.cards[-1], request.split
+    entrants, examiner = card.entrants, evaluation.examiners[-1 if split.periods else 0]
+    runs = backend.rows(card.answer(evaluation.periods))
+    is_simple = [is_simple_rule(one) for one in entrants]
+    ranked = sorted(range(len(entrants)), key=lambda at: (-runs[at]["ndcg"], not is_simple[at]))
+    best, *others = ranked
+    rows = backend.rows(card.answer(evaluation.periods, against=best))
+    # A model is held against the best simple rule, and a winning rule against the best model.
+    rivals = [at for at in others if is_simple[at] != is_simple[best]] or others
     # Another tool's lists have no reasons.
     at, model = next((at, one) for at in ranked if isinstance(one := entrants[at], Model))
     sides = {"learned from": examiner.cut.train, "hidden": examiner.cut.held}
     examples, histories = _examples(examiner, model, min(rows[at]["n"], _EXAMPLE_LENGTH))
     return Findings(
-        rows=rows,
-        best=rows[ranked[0]],
+        rows=[row for row in rows if row.get("period", WHOLE) == WHOLE],
+        period_rows=[row for row in rows if row.get("period", WHOLE) != WHOLE],
+        printed=printed,
+        best=rows[best],
+        rival=rows[rivals[0]] if rivals else None,
+        simple_rules={
+            one.name: one.first_part.summary
+            for one in entrants
+            if isinstance(one, Model) and is_simple_rule(one)
+        },
+        fallback=FALLBACKS[str(card.rules.fallback)].summary,
+        leaks=leaks,
+        unverified=list(request.outside_lists) if request.files.test is None else [],
+        worth=request.wanted.worth,
         settings=[
             one.as_flags() if isinstance(one, Model) else "another tool's lists" for one in entrants
         ],
         split=split,
-        cutoff=examiner.cut.cutoff,
+        start=shown_time(evaluation.examiners[0].cut.cutoff),
+        until=examiner.cut.until and shown_time(examiner.cut.until),
         sides={
             name: backend.rows(step("tasks/evaluate/sizes", events=side.events))[0]
             for name, side in sides.items()

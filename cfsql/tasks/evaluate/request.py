@@ -17,7 +17,7 @@ from cfsql.ranking.ratings import RATERS, rater
 from cfsql.ranking.rules import Rules
 from cfsql.tasks.evaluate import outside
 from cfsql.tasks.ids import several
-from cfsql.tasks.splits import Cut, Files, Split, hold_out
+from cfsql.tasks.splits import Cut, Files, Split, cuts
 from cfsql.workspace.base import Workspace
 
 
@@ -27,12 +27,25 @@ class Wanted(Options):
 
     heading = "Everyday"
 
-    lists: Any = option(None, "FILE", "Score another tool's lists too.", kind=Path, repeatable=True)
-    segments: bool = option(False, None, "Add figures by history length and item popularity.")
-    predict: bool = option(False, None, "Score predicted ratings, not lists.")
-    report: Any = option(None, "FILE", "Write an .html page that stands alone.", kind=Path)
-    plot: Any = option(None, "FILE", "Draw a sweep as .png or .svg.", kind=Path)
-    save: bool = option(False, None, "Keep the result in the database.")
+    lists: Any = option(
+        None,
+        "FILE",
+        "Also score another tool's lists, from rows of user, item and rank.",
+        kind=Path,
+        repeatable=True,
+    )
+    segments: bool = option(
+        False, None, "Also give figures by the length of a user's history and by item popularity."
+    )
+    worth: str | None = option(
+        None, "COLUMN", "Add up a catalogue column, such as the price, over the hits."
+    )
+    predict: bool = option(False, None, "Score predicted ratings instead of lists.")
+    report: Any = option(
+        None, "FILE", "Write an .html page that compares the models with simple rules.", kind=Path
+    )
+    plot: Any = option(None, "FILE", "Draw the metrics against K, as .png or .svg.", kind=Path)
+    save: bool = option(False, None, "Add the result to the table evaluations in the database.")
 
 
 @dataclass(frozen=True)
@@ -70,8 +83,9 @@ class Request:
         lengths = list(
             dict.fromkeys(Rules.of({"n": n}).n for n in several(options.get("n")) or [None])
         )
-        if wanted.lists is not None and split.folds > 1:
-            raise UsageError("--lists are made from one training side. Leave out --folds.")
+        if wanted.lists is not None and split.parts > 1:
+            several_cuts = "--periods" if split.periods else "--folds"
+            raise UsageError(f"--lists are made from one training side. Leave out {several_cuts}.")
         if wanted.plot is not None:
             sweep_plot.check_plot(Path(wanted.plot))
         if wanted.report is not None:
@@ -103,9 +117,8 @@ class Request:
         if self.files.test is not None:
             judge = Valuation(weight="rating") if self.wanted.predict else self.judge
             yield Cut.of_files(workspace, self.files, self.reading, judge)
-            return
-        for fold in range(self.split.folds):
-            yield hold_out(workspace.backend, workspace.log(), self.split, fold)
+        else:
+            yield from cuts(workspace.backend, workspace.log(), self.split)
 
 
 def _check_predicting(options: Mapping[str, Any]) -> None:

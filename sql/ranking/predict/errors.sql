@@ -49,6 +49,7 @@ spreads as (
 )
 
 select
+    totals.run,
     totals.model,
     totals.k,
     totals.users,

@@ -1,53 +1,8 @@
 -- Means over users, with the half-width of their 95% interval: 1.96 standard errors.
--- A paired difference is the same estimate over each user's gain on the run `versus`.
 -- With folds, the mean is over folds, and the interval is over each user's mean across them.
--- Input:  user_metrics, run_metrics
--- Output: estimates (run, metric, mean, margin); a difference's metric ends in _diff
-with named as (
-    select
-        run,
-        fold,
-        user_id,
-        unnest([
-            { 'metric': 'user_recall', 'value': user_recall },
-            { 'metric': 'ndcg', 'value': ndcg },
-            { 'metric': 'map', 'value': average_precision },
-            { 'metric': 'mrr', 'value': reciprocal_rank },
-            { 'metric': 'hit_rate', 'value': cast(least(hits, 1) as double) }
-        ]) as entry
-    from user_metrics
-),
-
-measured as (
-    select
-        run,
-        fold,
-        user_id,
-        entry.metric,
-        cast(entry.value as decimal(17, 15)) as value
-    from named
-),
-
-observed as (
-    select * from measured
-    union all
-    select
-        mine.run,
-        mine.fold,
-        mine.user_id,
-        concat(mine.metric, '_diff') as metric,
-        mine.value - theirs.value as value
-    from measured as mine
-    inner join run_metrics as runs on mine.run = runs.run and mine.fold = runs.fold
-    inner join measured as theirs
-        on
-            runs.versus = theirs.run
-            and mine.fold = theirs.fold
-            and mine.user_id = theirs.user_id
-            and mine.metric = theirs.metric
-),
-
-by_fold as (
+-- Input:  observed
+-- Output: estimates (run, metric, mean, margin)
+with by_fold as (
     select
         run,
         metric,

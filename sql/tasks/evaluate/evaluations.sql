@@ -61,6 +61,7 @@ per_user as (
 )
 
 select
+    pooled.run,
     pooled.model,
     pooled.k,
     pooled.n,

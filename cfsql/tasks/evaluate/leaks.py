@@ -1,0 +1,62 @@
+"""Whether a model's settings were chosen on data that the test then asks about."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from cfsql.errors import DataError, UsageError
+from cfsql.ranking.model import Model
+from cfsql.store import results
+from cfsql.tasks.splits import Cut, Split, hold_out, shown_time
+from cfsql.workspace.base import Workspace
+
+
+def leak(workspace: Workspace, model: Model, split: Split, first: Cut) -> str | None:
+    """A warning, unless `tune` kept the whole test out. `first` is the split's earliest cut."""
+    saved = _chosen_on(workspace, model)
+    if saved is None or _is_kept_out(workspace, saved, split, first):
+        return None
+    advice = "give tune and eval the same split options"
+    if split.is_by_time:
+        advice = f"run `cfsql tune --split {split.split} --at '{shown_time(first.cutoff)}'` first"
+    return (
+        f"{model.name} was chosen under another split or on later data, so it may have seen these "
+        f"test pairs. For fair figures, {advice}."
+    )
+
+
+def _chosen_on(workspace: Workspace, model: Model) -> Mapping[str, Any] | None:
+    """The split that `tune` stored, if these are the settings that it chose, under any name."""
+    if model.is_stored:
+        with suppress(UsageError):  # Spark has no database
+            tuned = results.tuned(workspace.store)
+            if tuned and Model.from_saved(model.name, tuned["model"]) == model:
+                return dict(tuned["split"])
+    return None
+
+
+def _is_kept_out(workspace: Workspace, saved: Mapping[str, Any], split: Split, first: Cut) -> bool:
+    theirs = Split.from_saved(saved)
+    if split.is_by_time:
+        assert first.cutoff
+        if latest := saved.get("latest_seen"):
+            return datetime.fromisoformat(latest) < first.cutoff
+        # Earlier releases stored the options alone, so their cut-off is worked out again.
+        return theirs.is_by_time and _starts_by(workspace, theirs, first.cutoff)
+    if (theirs.split, theirs.core) != (split.split, split.core):
+        return False
+    # With one seed, a smaller random test is part of a larger one.
+    return split.split == "file" or (
+        theirs.seed == split.seed and theirs.fraction >= split.fraction
+    )
+
+
+def _starts_by(workspace: Workspace, split: Split, moment: datetime) -> bool:
+    if split.at:
+        return datetime.fromisoformat(split.at) <= moment
+    try:
+        cutoff = hold_out(workspace.backend, workspace.log(), split).cutoff
+    except DataError:  # the data is no longer what it was tuned on
+        return False
+    return cutoff is not None and cutoff <= moment
