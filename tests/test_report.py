@@ -14,6 +14,7 @@ from support import EXAMPLE_TEST, cli, clustered, frame, records
 
 import cfsql
 from cfsql import UsageError
+from cfsql.store import results
 
 HOSTILE = '<img src=x onerror="document.title=1"></li><script>alert(1)</script>{{ 7 * 7 }} $x^$'
 CHINESE = "霸王别姬"
@@ -38,14 +39,15 @@ def report(tmp_path_factory):
         lists = {TOOL: frame([(user, HOSTILE) for user in train.user] + [("<i>1", "1")])}
         shown = db.evaluate(["popular", "itemcf"], test=test, lists=lists, report=path)
         assert list(shown.model) == ["popular", "itemcf", TOOL]
-        return path, records(db.evaluate(["itemcf", "popular"], test=test))
+        return path, records(db.evaluate(["itemcf", "popular"], test=test, fallback="popular"))
 
 
 def test_it_opens_with_who_is_best_by_how_much_and_whether_by_chance(report):
     path, (best, second) = report
     gain = 100 * (best["ndcg"] / second["ndcg"] - 1)
     assert headline(path) == (
-        f"itemcf is best: it scores {gain:.1f}% above popular, and that is unlikely to be chance."
+        f"itemcf scores {gain:.1f}% above popular, the best simple rule, "
+        "and that is unlikely to be chance."
     )
     lead, margin = -second["ndcg_diff"], second["ndcg_diff_ci"]
     assert f"{lead - margin:.2f} and {lead + margin:.2f} points" in path.read_text("utf-8")
@@ -63,18 +65,100 @@ def test_charts_hold_names_as_text_and_start_at_zero(report):
 
 
 def test_a_lead_within_its_interval_could_be_chance(shop):
-    lists = shop.recommend("itemcf", all=True)
-    winner = lists.merge(frame(TEST), left_on=["user_id", "item_id"], right_on=["user", "item"])
-    but_one = lists[lists.user_id != winner.user_id[0]]
-    shop.evaluate("itemcf", test=frame(TEST), lists=but_one, report="r.html")
-    assert headline("r.html").endswith("above lists, but that could be chance.")
+    lists = shop.recommend("popular", all=True, n=1)[["user_id", "item_id"]]
+    user, item = next(pair for pair in TEST if pair not in set(lists.itertuples(index=False)))
+    lists.loc[lists.user_id == user, "item_id"] = item
+    lucky = [pair for pair in TEST if pair[0] != user] + [(user, item)]
+    shop.evaluate("popular", test=frame(lucky), lists=lists, n=1, report="r.html")
+    assert headline("r.html").endswith("the best simple rule, but that could be chance.")
+
+
+def test_the_simple_rules_compete_unasked_and_new_users_are_served_by_all(shop):
+    [[best_seller]] = shop.recommend("popular", users=["new"], fallback="popular", n=1)[
+        ["item_id"]
+    ].to_numpy()
+    test = frame([*TEST, *((f"new {at}", best_seller) for at in range(30))])
+    plain = shop.evaluate("itemcf", test=test)
+    assert shop.evaluate("itemcf", test=test, report="r.html").equals(plain)
+    model, rule = shop.evaluate(["itemcf", "popular"], test=test, fallback="popular").ndcg
+    assert f"scores {100 * (model / rule - 1):.1f}% above popular" in headline("r.html")
+    assert f"<bdi>itemcf</bdi> {plain.ndcg[0]:.2f}." in Path("r.html").read_text("utf-8")
+    assert plain.ndcg[0] < model - 10
+
+
+def habits():
+    """Each day, each of 40 users buys their own two items again, and one of the others."""
+    rows = [
+        (user, item, f"2024-01-0{day}")
+        for day in range(1, 6)
+        for user in range(40)
+        for item in (user % 20, 20 + user % 7, (user * day * 7) % 27)
+    ]
+    return pd.DataFrame(rows, columns=["user", "item", "time"])
+
+
+def test_a_simple_rule_that_wins_a_backtest_makes_the_headline(db):
+    db.load(habits(), catalogue=pd.DataFrame({"item": range(27), "price": 2}))
+    options = {"periods": 2, "days": 1, "include_seen": True, "worth": "price"}
+    db.evaluate("usercf", **options, n=2, report="r.html")
+    said, page = headline("r.html"), Path("r.html").read_text("utf-8")
+    assert said.startswith("No model beats the simple rule again: it scores")
+    assert said.endswith(
+        "above usercf, and that is unlikely to be chance. It led in all 2 periods."
+    )
+    assert "Lead of again over usercf" in page
+    assert "This is not added revenue" in page
+
+
+def store_tuned(db, split):
+    """As `tune` leaves it."""
+    with db._workspace.command():
+        results.save_tuned(db._workspace.store, {"model": "itemcf", "k": 5}, split)
+
+
+def test_a_leak_opens_the_headline(shop):
+    store_tuned(shop, {"split": "random", "fraction": 0.2, "seed": 1, "folds": 1})
+    shop.evaluate("tuned", report="r.html")
+    assert headline("r.html").startswith("Not a fair test: tuned was tuned on data that may")
+    assert headline("r.html").endswith("but that proves nothing.")
+
+
+RELEASED = {"split": "time", "fraction": 0.2, "seed": 0, "folds": 1}  # all that d4f56bd stored
+SEEN = RELEASED | {"latest_seen": "2024-01-03 00:00:00"}
+
+
+@pytest.mark.parametrize(
+    ("stored", "asked", "leaks"),
+    [
+        (RELEASED, {"split": "time", "seed": 4}, False),
+        (RELEASED, {"periods": 1, "days": 1}, False),
+        (RELEASED, {"periods": 2, "days": 1}, True),
+        (RELEASED, {}, True),
+        (RELEASED | {"at": "2024-01-04 00:00:00", "core": None}, {"at": "2024-01-05"}, False),
+        (RELEASED | {"at": "2024-01-04 00:00:00", "core": None}, {"at": "2024-01-03"}, True),
+        (RELEASED | {"split": "random"}, {"fraction": 0.1}, False),
+        (RELEASED | {"split": "random"}, {"fraction": 0.3}, True),
+        (RELEASED | {"split": "random"}, {"split": "time"}, True),
+        (SEEN, {"at": "2024-01-04"}, False),
+        (SEEN, {"at": "2024-01-03"}, True),
+        (SEEN | {"split": "random"}, {"at": "2024-01-04"}, False),
+    ],
+)
+def test_tuned_leaks_unless_its_own_split_kept_the_test_out(db, recorder, stored, asked, leaks):
+    db.load(habits())
+    store_tuned(db, stored)
+    db.evaluate("tuned", include_seen=True, **asked)
+    assert any("may have seen these test pairs" in note for note in recorder.notes) == leaks
 
 
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"models": "usercf", "test": frame([("9", "10")])}, "no other model was tried"),
-        ({"models": "usercf", "k": [8, 9]}, "No model is best: usercf K=8 and usercf K=9"),
+        ({"models": "popular"}, "no other model was tried. There are too few users"),
+        (
+            {"models": "usercf", "test": frame([("9", "10")])},
+            "No model is best: usercf and the simple rule popular both score",
+        ),
         ({"k": 2, "n": 2}, "too few users"),
     ],
 )
