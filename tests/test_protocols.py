@@ -4,7 +4,9 @@ import json
 import random
 import shutil
 from collections import Counter
+from itertools import combinations
 from pathlib import Path
+from statistics import mean
 
 import pandas as pd
 import pytest
@@ -118,6 +120,31 @@ def test_evenness_counts_every_known_item(db):
         "long_tail": 100 * in_tail / sum(times),
     }
     assert_has(row, expected)
+
+
+def test_likeness_is_the_mean_over_the_pairs_of_each_list(db):
+    groups = pd.DataFrame({"item": range(40), "group": ["ab"[at // 20] for at in range(40)]})
+    db.load(frame(TRAIN))
+    assert db.evaluate("itemcf", test=frame(TEST)).likeness.isna().all()
+    assert db.evaluate("itemcf", test=frame(TEST), variety=0).likeness[0] > 0
+    db.load(catalogue=groups)
+    table = db.evaluate("itemcf", test=frame(TEST), n=[2, 4])
+    assert table.columns[-1] == "likeness"
+    lists = [items for user, items in lists_of(db, "itemcf").items() if user in grouped(TEST)]
+    for n, found in zip(table.n, table.likeness, strict=True):
+        each = [
+            mean(int(a) // 20 == int(b) // 20 for a, b in combinations(items[:n], 2))
+            for items in lists
+        ]
+        assert found == pytest.approx(100 * mean(each))
+    assert db.evaluate("itemcf", test=frame(TEST), n=4, variety=1).likeness[0] < table.likeness[1]
+
+
+def test_a_pinned_item_that_never_sold_can_be_a_hit(db):
+    db.load(frame(TRAIN), catalogue=pd.DataFrame({"item": ["0", "launch"], "price": [1, 7]}))
+    test = frame([("1", "launch"), ("2", "launch")])
+    [row] = records(db.evaluate("itemcf", test=test, pin={2: "launch"}, worth="price"))
+    assert (row["recall"], row["mrr"], row["worth"]) == (100, 50, 14)
 
 
 def test_each_segment_is_an_evaluation_of_its_own_test_pairs(db):

@@ -73,6 +73,7 @@ def test_a_lead_within_its_interval_could_be_chance(shop):
     assert headline("r.html").endswith("the best simple rule, but that could be chance.")
 
 
+@pytest.mark.slow
 def test_the_simple_rules_compete_unasked_and_new_users_are_served_by_all(shop):
     [[best_seller]] = shop.recommend("popular", users=["new"], fallback="popular", n=1)[
         ["item_id"]
@@ -97,6 +98,7 @@ def habits():
     return pd.DataFrame(rows, columns=["user", "item", "time"])
 
 
+@pytest.mark.slow
 def test_a_simple_rule_that_wins_a_backtest_makes_the_headline(db):
     db.load(habits(), catalogue=pd.DataFrame({"item": range(27), "price": 2}))
     options = {"periods": 2, "days": 1, "include_seen": True, "worth": "price"}
@@ -116,6 +118,7 @@ def store_tuned(db, split):
         results.save_tuned(db._workspace.store, {"model": "itemcf", "k": 5}, split)
 
 
+@pytest.mark.slow
 def test_a_leak_opens_the_headline(shop):
     store_tuned(shop, {"split": "random", "fraction": 0.2, "seed": 1, "folds": 1})
     shop.evaluate("tuned", report="r.html")

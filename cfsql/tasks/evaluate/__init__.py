@@ -102,6 +102,7 @@ def _evaluation(workspace: Workspace, request: Request) -> Evaluation:
         request.reading.for_companion(),
         request.judge,
         None if wanted.worth is None else worths(workspace, str(wanted.worth)),
+        wants_likeness=request.options.get("variety") is not None,
     )
     if repeats and not request.rules.include_seen:
         evaluation.note("again implies --include-seen, which then holds for all models.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from cfsql.engine.plan import Relation, step
+from cfsql.engine.plan import Relation, step, union
 from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.options import Reading
@@ -59,11 +59,18 @@ class Examiner:
             lists=lists,
             served=ranking.recipients.served,
             seen=ranking.recipients.seen,
-            items=ranking.graph.items,
+            items=listable(ranking),
             run=run,
             fold=fold,
             **{"test": self.test, "n": self.rules.n} | narrower,
         ).kept()
+
+
+def listable(ranking: Ranking) -> Relation:
+    """The numbered items that its lists can hold. A pinned one need never have sold."""
+    pins = ranking.rulebook.pins
+    known = ranking.graph.items
+    return union(one.columns("number", "id") for one in (known, pins.new_items)) if pins else known
 
 
 def hits_to_find(

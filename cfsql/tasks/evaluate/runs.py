@@ -7,6 +7,7 @@ from cfsql.engine.plan import Relation, step, union
 from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.options import Reading
+from cfsql.parts.baselines import Popular
 from cfsql.parts.graph import Graph
 from cfsql.parts.settings import Valuation
 from cfsql.ranking.model import Model
@@ -28,6 +29,7 @@ class Evaluation:
     reading: Reading  # for the files of the rules
     judge: Valuation  # whose weights say which held-out pairs are hits
     worths: Relation | None = None
+    wants_likeness: bool = False  # even where it takes the neighbours of every item
     notes: list[str] = field(default_factory=list)
     examiners: list[Examiner] = field(default_factory=list)  # one for each cut
 
@@ -47,8 +49,11 @@ class Evaluation:
         examiner = Examiner(self.data, cut, test, rules, self.reading)
         self.examiners.append(examiner)
         stock = self._stock(cut)
-        key = Key(fold, dict(self._tests(cut, test, stock)), stock, self.worths)
+        likeness = examiner.recommender(Model.of_part(Popular())).likeness
+        measured = likeness if likeness.described or self.wants_likeness else None
+        key = Key(fold, dict(self._tests(cut, test, stock)), stock, self.worths, measured)
         shared = [*key.tests.values(), stock, cut.train.events, Graph.of(cut.train).pairs]
+        shared += likeness.tables().values()
         # The largest K goes first, so that a sweep counts co-occurrences once.
         order = sorted(enumerate(self.cards[-1].entrants), key=lambda pair: _turn(pair[1]))
         for done, (at, entrant) in enumerate(order, 1):

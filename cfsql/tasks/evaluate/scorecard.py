@@ -1,16 +1,17 @@
 """Scores some entrants' lists, cut after cut, and sums the scores up."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 from cfsql.engine.plan import Relation, step, union
+from cfsql.ranking.likeness import Likeness
 from cfsql.ranking.lists import Ranking
 from cfsql.ranking.model import Model
 from cfsql.ranking.rules import Rules
-from cfsql.tasks.evaluate.examiner import Examiner
+from cfsql.tasks.evaluate.examiner import Examiner, listable
 from cfsql.tasks.evaluate.outside import OutsideLists
 from cfsql.tasks.evaluate.periods import with_periods
 
@@ -54,6 +55,7 @@ class Key:
     tests: Mapping[Segment, Relation]  # of the segments that have test pairs
     stock: Relation
     worths: Relation | None
+    likeness: Likeness | None  # if it is measured
 
 
 class Marks(NamedTuple):
@@ -96,11 +98,12 @@ class Scorecard:
             per_user.append(
                 examiner.user_metrics(ranking, lists, number, key.fold, test=test, n=run.n)
             )
-            shared = {"lists": lists, "items": ranking.graph.items}
+            shared = {"lists": lists, "items": listable(ranking)}
             labels = {"run": number, "fold": key.fold, "n": run.n}
             pooled = step(
                 "tasks/evaluate/run_metrics",
                 user_metrics=per_user[-1],
+                likenesses=_likenesses(key.likeness, ranking, lists, run.n),
                 stock=key.stock,
                 seen=ranking.recipients.seen,
                 model=entrant.name,
@@ -153,6 +156,14 @@ class Scorecard:
                 "tasks/evaluate/with_worth", evaluations=figures, run_worths=union(worths)
             )
         return figures.kept()
+
+
+def _likenesses(likeness: Likeness | None, ranking: Ranking, lists: Relation, n: int) -> Relation:
+    """(user_no, likeness), without rows where it is not measured."""
+    if likeness is None:
+        return lists.where("false").columns("user_no", likeness="score")
+    shown = step("tasks/evaluate/list_heads", lists=lists, n=n)
+    return replace(likeness, graph=ranking.graph).of_lists(shown).kept()
 
 
 def versus(entrants: Sequence[Entrant], at: int) -> int | None:

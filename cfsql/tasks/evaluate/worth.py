@@ -2,7 +2,7 @@
 
 from cfsql.engine.plan import Relation, column, step
 from cfsql.errors import DataError
-from cfsql.parts.graph import required
+from cfsql.parts.catalogue import required
 from cfsql.workspace.base import Data
 
 

@@ -18,7 +18,8 @@ with pooled as (
         cast(sum(cast(catalogue_coverage as decimal(24, 13))) as double) / count(*)
             as catalogue_coverage,
         cast(sum(cast(gini as decimal(24, 13))) as double) / count(gini) as gini,
-        cast(sum(cast(long_tail as decimal(24, 13))) as double) / count(long_tail) as long_tail
+        cast(sum(cast(long_tail as decimal(24, 13))) as double) / count(long_tail) as long_tail,
+        cast(sum(cast(likeness as decimal(24, 13))) as double) / count(likeness) as likeness
     from run_metrics
     group by run, model, k, n, segment_by, segment, versus
 ),
@@ -79,7 +80,8 @@ select
     pooled.gini,
     pooled.long_tail,
     pooled.segment_by,
-    pooled.segment
+    pooled.segment,
+    pooled.likeness
 from pooled
 inner join people on pooled.run = people.run
 inner join per_user on pooled.run = per_user.run

@@ -1,6 +1,7 @@
 -- The metrics that pool all the lists of one run and fold. A zero divisor gives null.
--- Input:  user_metrics, lists, items, stock, seen (the pairs of the served users); $run, $fold, and
---         the labels $model, $k, $n, $segment_by, $segment, $versus (the run to compare with)
+-- Input:  user_metrics, lists, items, stock, likenesses, seen (the pairs of the served users);
+--         $run, $fold, and the labels $model, $k, $n, $segment_by, $segment, $versus (the run to
+--         compare with)
 -- Output: one row of run_metrics
 with totals as (
     select
@@ -47,6 +48,12 @@ trained as (
     semi join user_metrics on seen.user_no = user_metrics.user_no
 ),
 
+alike as (
+    select exact_sum(likenesses.likeness) / nullif(count(*), 0) as likeness
+    from likenesses
+    semi join user_metrics on likenesses.user_no = user_metrics.user_no
+),
+
 stocked as (
     select count(*) as items from stock
 )
@@ -66,8 +73,10 @@ select
     coalesce(recommended.log_sizes, 0) / nullif(totals.listed, 0) as popularity,
     100 * recommended.items / stocked.items as catalogue_coverage,
     100 - 100 * recommended.spread / (stocked.items * recommended.times) as gini,
-    100 * recommended.in_tail / recommended.times as long_tail
+    100 * recommended.in_tail / recommended.times as long_tail,
+    100 * alike.likeness as likeness
 from totals
 cross join recommended
 cross join trained
+cross join alike
 cross join stocked;
