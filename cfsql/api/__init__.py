@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 from cfsql.api.connection import FilePath
 from cfsql.api.data import DataMethods
+from cfsql.api.erasure import ErasureMethods
 from cfsql.api.evaluation import EvaluationMethods
 from cfsql.api.lists import ListsMethods
 from cfsql.api.publishing import PublishingMethods
@@ -64,6 +65,7 @@ def _as_frame(answer: Answer) -> "pd.DataFrame":
 
 class Database(
     DataMethods[Result],
+    ErasureMethods[Result],
     ListsMethods[Result],
     EvaluationMethods[Result],
     TuningMethods[Result],

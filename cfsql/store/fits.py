@@ -137,6 +137,27 @@ class Fits:
             return None
         return self.export(table)
 
+    def knowing(self, users: Sequence[str]) -> list[str]:
+        """The fits that have learned from any of these users. Those of format 2 may have."""
+        query = "select count(*) from {} where id in (select unnest(cast(? as varchar[])))"
+        names = []
+        for name, entry in self._fitted().items():
+            table = stored_name(name, "users")
+            is_readable = table in entry["tables"] and table not in self._lost
+            if not is_readable or self.engine.value(query.format(quoted(table)), users):
+                names.append(name)
+        return names
+
+    def drop(self, names: Iterable[str]) -> None:
+        """Inside a write: these fits with their macros, and the EXPORTS if they are outdated."""
+        entries = self.store.get("fitted") or {}
+        for name in names:
+            for macro in _MACROS.keys() & entries.pop(name)["macros"]:
+                self.engine.connection.execute(f"drop macro table if exists store.main.{macro}")
+        self._drop_tables(keeping=_tables_of(entries))
+        self.store.set("fitted", entries or None)
+        self.drop_stale()
+
     def save(self, fit: Fit) -> int:
         """Takes the write lock. Returns how many rows the model's own tables have."""
         made = {name: self._data.of(one.relation.origins) for name, one in fit.tables.items()}
@@ -151,7 +172,8 @@ class Fits:
                     )
             entries = self.store.get("fitted") or {}
             before = entries.pop(fit.name, {})
-            self._replace_tables(fit, keeping=_tables_of(entries))
+            self._drop_tables(keeping=_tables_of(entries))
+            self._create_tables(fit)
             for export in fit.exports:
                 self._export(export, fit.name)
             entries[fit.name] = {
@@ -166,11 +188,13 @@ class Fits:
             self.seal()
             return sum(self.store.count(quoted(name)) for name in made)
 
-    def _replace_tables(self, fit: Fit, keeping: set[str]) -> None:
+    def _drop_tables(self, keeping: set[str]) -> None:
+        for name in set(self.engine.value(_PRESENT) or ()) - keeping:
+            self.engine.connection.execute(f"drop table store.{quoted(name)}")
+
+    def _create_tables(self, fit: Fit) -> None:
         execute = self.engine.connection.execute
         execute("create schema if not exists store.cfsql_fit")
-        for name in set(self.engine.value(_PRESENT) or ()) - keeping:
-            execute(f"drop table store.{quoted(name)}")
         for name, learned in fit.tables.items():
             execute(f"create table store.{quoted(name)} as from {learned.working_table}")
 
