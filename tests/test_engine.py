@@ -140,3 +140,24 @@ def test_a_date_in_a_condition_is_in_utc_whatever_the_machines_zone():
     environment = os.environ | {"TZ": "America/New_York"}
     printed = subprocess.check_output([sys.executable, "-c", _IN_ANOTHER_ZONE], env=environment)
     assert printed.split() == [b"july"] * 3
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "set default_order = 'desc'",
+        "set session default_order = 'desc'",
+        "set integer_division = true",
+        "set memory_limit = '3MiB'",
+    ],
+)
+def test_a_users_setting_holds_for_their_own_queries_alone(shop, setting):
+    def answers():
+        return shop.recommend("itemcf", user=1), shop.similar(item=1)
+
+    name = setting.split()[-3]
+    before, default = answers(), shop.sql("select current_setting(?)", [name]).iat[0, 0]
+    theirs = shop.sql(f"{setting}; select current_setting(?)", [name]).iat[0, 0]
+    for expected, found in zip(before, answers(), strict=True):
+        pd.testing.assert_frame_equal(found, expected)
+    assert shop.sql("select current_setting(?)", [name]).iat[0, 0] == theirs != default

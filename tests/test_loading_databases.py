@@ -164,3 +164,13 @@ def test_no_error_has_the_password(db, postgres_cluster, url):
         db.load(url.format(f"127.0.0.1:{postgres_cluster.port}"), query=QUERY)
     assert "s3cret" not in str(refusal.value)
     assert refusal.value.__cause__ is None
+
+
+@pytest.mark.slow
+def test_a_report_does_not_show_the_password(postgres_cluster):
+    url = postgres_cluster.url(user=f"shop:{PASSWORD}")
+    query = "select n / 8 as user, n % 11 as item from generate_series(1, 80) as n"
+    cli("eval", "popular", "--data", url, "--query", query, "--report", "report.html")
+    page = Path("report.html").read_text()
+    assert "postgresql://shop@" in page
+    assert PASSWORD not in page

@@ -78,6 +78,4 @@ class Database(
 
     def into(self, target: FilePath | Sink[None]) -> "Database[None]":
         """The same database, with results streamed to a CSV, JSON, Parquet or xlsx file."""
-        return Database(
-            self._workspace, target if callable(target) else OutputFile.of(Path(target))
-        )
+        return Database(self._workspace, target if callable(target) else OutputFile.of(target))

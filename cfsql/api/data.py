@@ -68,6 +68,7 @@ class DataMethods(Connection[Result]):
         """Runs a query, with `parameters` bound to its question marks."""
         with (
             self._command(write=write) as workspace,
+            workspace.local.users_settings.in_force(text),
             answered(workspace.store, text, parameters, write) as answer,
         ):
             return self._sink(answer)

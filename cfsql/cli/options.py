@@ -14,6 +14,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 from typer.core import TyperCommand
 
+from cfsql.ingest.sources import without_secrets
 from cfsql.options import Option, Options, flag, option
 from cfsql.output.terminal import TerminalReporter
 
@@ -44,7 +45,7 @@ class Session(Options):
     format: str = option(
         "table", "NAME", "How to print the result.", choices=("table", "csv", "json")
     )
-    output: Path | None = option(
+    output: str | None = option(
         None, "FILE", "Write the result to a .csv, .json, .jsonl, .parquet or .xlsx file."
     )
     show_sql: bool = option(False, None, "Print each SQL file that runs.", heading="The machine")
@@ -115,14 +116,14 @@ def pick(options: Mapping[str, Any], *groups: Group) -> dict[str, Any]:
 
 
 def as_typed(words: list[str], options: Mapping[str, Any]) -> str:
-    """The command line with these options, for others to read. A cluster's URL may be secret."""
+    """The command line with these options, for others to read. A URL may have a secret."""
     typed = ["cfsql", *words]
     for name, given in options.items():
         for value in given if isinstance(given, list) else [given]:
             if isinstance(value, bool):
                 typed.append(flag(name if value else f"no_{name}"))
             elif value is not None:
-                typed += [flag(name), "URL" if name == "master" else str(value)]
+                typed += [flag(name), "URL" if name == "master" else without_secrets(str(value))]
     return shlex.join(typed)
 
 

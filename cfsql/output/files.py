@@ -66,16 +66,18 @@ def _inert(answer: Answer) -> duckdb.DuckDBPyRelation:
 class OutputFile:
     path: Path
     format: str
+    given: str | os.PathLike[str]  # for Spark: a Path drops slashes from hdfs:///shop
 
     @classmethod
-    def of(cls, path: Path, format: str | None = None) -> "OutputFile":
+    def of(cls, given: str | os.PathLike[str], format: str | None = None) -> "OutputFile":
+        path = Path(given)
         extension = path.suffix.lower().lstrip(".")
         if extension in _FORMATS and format not in (None, extension):
             raise UsageError(f"--format {format} does not fit {path}. Leave --format out.")
         if (format or extension) not in _FORMATS:
             endings = ", ".join(f".{name}" for name in _FORMATS)
             raise UsageError(f"--output must end in one of {endings}, and {path} does not.")
-        return cls(path, format or extension)
+        return cls(path, format or extension, given)
 
     def __call__(self, answer: Answer) -> None:
         with replacing(self.path) as partial:

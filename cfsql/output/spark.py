@@ -30,7 +30,7 @@ def collected(answer: DataFrame) -> Any:
 
 
 def write(answer: DataFrame, file: OutputFile) -> None:
-    target = location(file.path)
+    target = location(file.given)
     if file.format == "csv":
         spaces = {"ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}
         _inert(answer).write.options(**spaces).csv(target, header=True, escape='"')

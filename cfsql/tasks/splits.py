@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime, time, timedelta
-from pathlib import Path
 from typing import Any
 
 from cfsql.engine.base import Backend
@@ -155,13 +154,13 @@ class Files(Options):
     heading = "What is held out"
 
     test: Any = option(
-        None, "FILE", "Test on the events in this file, and train on all the data.", kind=Path
+        None, "FILE", "Test on the events in this file, and train on all the data.", kind=str
     )
     histories: Any = option(
         None,
         "FILE",
         "The people in --test are not in the data, and this file has their earlier events.",
-        kind=Path,
+        kind=str,
     )
 
 

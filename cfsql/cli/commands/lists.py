@@ -80,7 +80,7 @@ def recommend(
     ] = None,
     items: Items = None,
     histories: Annotated[
-        Path | None,
+        str | None,
         Option(
             metavar="FILE",
             help="Serve people who are not in the data, from rows of user, item and time.",
