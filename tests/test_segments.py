@@ -7,6 +7,7 @@ from reference_log import DAY, Event, Shop
 from reference_rules import cosines, words
 from support import assert_lists, frame, shop_log
 
+import cfsql
 from cfsql import DataError, UsageError
 
 EVENTS = shop_log(5)
@@ -139,3 +140,35 @@ def test_a_list_in_the_catalogue_holds_several_values(db):
     assert list(db.similar("content", item=1).neighbour_id) == ["4", "2", "3"]
     assert db.similar("content", item=5).empty
     assert list(db.similar("content", item=1, max_per="labels=1").neighbour_id) == ["4"]
+
+
+@pytest.mark.parametrize("by", [None, "score", "share"])
+def test_an_audience_equals_the_reference(shop, by):
+    scores = {user: SHOP.scores({"item": 1}, user) for user in SHOP.by_user if user != "2"}
+    sizes = {user: len({event.item for event in own}) for user, own in SHOP.by_user.items()}
+
+    def keenness(user, item):
+        share = scores[user][item] / sum(scores[user].values())
+        return {"score": scores[user][item], "share": share, None: share * sizes[user]}[by]
+
+    audiences = {
+        item: best({u: keenness(u, item) for u in scores if item in scores[u]}, 3, int)
+        for item in sorted({event.item for event in EVENTS}, key=int)
+    }
+    found = shop.audience("itemcf", all=True, n=3, by=by, exclude=[2])
+    assert list(found) == ["item_id", "rank", "user_id", "score"]
+    assert_lists(found.rename(columns={"item_id": "user_id", "user_id": "item_id"}), audiences)
+    with shop.snapshot("itemcf") as snapshot:
+        two = snapshot.audience([4, 7], n=3, by=by, exclude=[2])
+    assert two.equals(found[found.item_id.isin(["4", "7"])].reset_index(drop=True))
+
+
+def test_an_audience_leaves_out_owners_in_any_batches():
+    with cfsql.connect(batch_size=40) as small, cfsql.connect() as whole:
+        found = []
+        for db in (small, whole):
+            db.load(pd.DataFrame(EVENTS))
+            found.append(db.audience("blend", all=True, n=2, mix="item=1,again=1"))
+    assert len(found[0]) and found[0].equals(found[1])
+    owners = {(event.item, event.user) for event in EVENTS}
+    assert owners.isdisjoint(zip(found[0].item_id, found[0].user_id, strict=True))

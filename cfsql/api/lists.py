@@ -13,7 +13,8 @@ from cfsql.ranking import ratings
 from cfsql.ranking.model import MODEL_OPTIONS, Model
 from cfsql.ranking.rules import Rules
 from cfsql.store import results
-from cfsql.tasks import checks
+from cfsql.tasks import audience, checks
+from cfsql.tasks.audience import Audience
 from cfsql.tasks.fit import fit
 from cfsql.tasks.ids import Ids
 from cfsql.tasks.models import check_new_name
@@ -150,6 +151,19 @@ class ListsMethods(Connection[Result]):
             return self._deliver(
                 subjects.answer(recommender, rules, within_k=bool(options.get("k")))
             )
+
+    def audience(
+        self, model: str, item: object = None, *, all: bool = False, **options: Any
+    ) -> Result:
+        """The N people most likely to want an `item` (an id or title), several, or `all`."""
+        check_names(options, MODEL_OPTIONS, audience.RULES, Audience.declared(), Reading.declared())
+        if (item is not None) == all:
+            raise UsageError("Give either --item ID or --all.")
+        ranked, rules, reading = Audience.of(options), Rules.of(options), Reading.of(options)
+        chosen = self._model(model, options)
+        with self._command(*rules.files) as workspace:
+            recommender = Recommender(workspace, chosen, reading)
+            return self._deliver(ranked.of_items(recommender, item, rules))
 
     def search(self, text: str, *, n: int = Rules.n) -> Result:
         """The items whose title or id is most like `text`."""

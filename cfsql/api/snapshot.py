@@ -15,6 +15,8 @@ from cfsql.options import check_names
 from cfsql.parts.kernel import Finder
 from cfsql.ranking.model import Model
 from cfsql.ranking.rules import Rules
+from cfsql.tasks import audience
+from cfsql.tasks.audience import Audience
 from cfsql.tasks.fit import learned_tables
 from cfsql.tasks.ids import several
 from cfsql.tasks.models import stored_model
@@ -110,6 +112,12 @@ class Snapshot:
                 return frame
         # It may be a title, or one of several ids may be unknown.
         return version.answer(lambda recommender: subjects.answer(recommender, checked, False))
+
+    def audience(self, item: object, **options: Any) -> "pd.DataFrame":
+        """As `Database.audience`. It scores every user, so it is far slower than a list."""
+        check_names(options, audience.RULES, Audience.declared())
+        ranked, rules = Audience.of(options), Rules.of(options)
+        return self._current().answer(lambda one: ranked.of_items(one, item, rules))
 
     @property
     def is_stale(self) -> bool:

@@ -29,7 +29,12 @@ from cfsql.cli.session import opened
 from cfsql.parts import PARTS
 from cfsql.ranking import ratings
 from cfsql.ranking.model import MODEL_OPTIONS
+from cfsql.tasks.audience import RULES as AUDIENCE_RULES
+from cfsql.tasks.audience import Audience
 
+Item = Annotated[
+    list[str] | None, Option(metavar="ID", help="An item's id or title. Repeat it for several.")
+]
 _MODELS = {part.as_model(): part.summary for part in PARTS.values()} | {
     "blend": "several of these, weighted by --mix",
     "tuned": "what `cfsql tune` chose",
@@ -130,9 +135,7 @@ def explain(
 def predict(
     model: Annotated[str, Argument(metavar="MODEL", help=f"{', '.join(ratings.RATERS)}.")],
     user: Users = None,
-    item: Annotated[
-        list[str] | None, Option(metavar="ID", help="An item's id or title; repeatable.")
-    ] = None,
+    item: Item = None,
     pairs: Annotated[Path | None, Option(metavar="FILE", help="Users and items.")] = None,
     **options: Any,
 ) -> None:
@@ -161,9 +164,7 @@ def predict(
 )
 def similar(
     model: Annotated[str | None, A_MODEL] = None,
-    item: Annotated[
-        list[str] | None, Option(metavar="ID", help="An item's id or title; repeatable.")
-    ] = None,
+    item: Item = None,
     user: Annotated[
         str | None, Option(metavar="ID", help="List the users who are like this one.")
     ] = None,
@@ -174,6 +175,27 @@ def similar(
     with opened(options, tables.plain) as db:
         items = item[0] if item and len(item) == 1 else item
         db.similar(model, item=items, user=user, all=everything, **list_options(options))
+
+
+@command(
+    "audience",
+    ["audience itemcf --item 260 --n 100", "audience tuned --all --output letters.csv"],
+    AUDIENCE_RULES,
+    Audience.declared(),
+    MODEL_OPTIONS,
+    DATA,
+    Cluster.declared(),
+)
+def audience(
+    model: ModelName,
+    item: Item = None,
+    everything: Annotated[bool, Option("--all", help="List the audience of every item.")] = False,
+    **options: Any,
+) -> None:
+    """List the people who are most likely to want an item, and do not have it."""
+    with opened(options, tables.plain) as db:
+        settings = list_options(options) | pick(options, Audience.declared())
+        db.audience(model, item, all=everything, **settings)
 
 
 @command("search", ["search 'star wars'"], {"n": RULES["n"]}, DATA)
