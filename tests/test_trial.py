@@ -206,7 +206,6 @@ def test_without_a_real_difference_it_claims_one_about_once_in_twenty(db):
         simulate("shop.sqlite", seed, 200, {"control": 0.3, "model": 0.3})
         model = db.outcome("shop.sqlite", "buy").iloc[1]
         claims += abs(model.conversion_diff) > model.conversion_diff_ci
-    print(f"{claims} claims")
     assert 4 <= claims <= 17  # which holds 98% of the time at a true rate of 5%
 
 
@@ -226,7 +225,6 @@ def test_shoppers_on_the_real_server_show_a_planted_lift():
                 assert server.request("POST", "/events", order)[0] == 200
         time.sleep(0.5)
         printed = cli("outcome", "shop.sqlite", "--goal", "purchase", "--format", "csv").stdout
-    print(printed)
     _, control, model = (line.split(",") for line in printed.splitlines())
     assert int(control[1]) + int(model[1]) == 2_000
     assert abs(float(model[3]) - 10) < float(model[4]) < float(model[3])

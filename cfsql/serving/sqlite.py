@@ -31,6 +31,10 @@ _OLDEST = (3, 35)  # the first SQLite with `as materialized`
 _WAIT = 60  # seconds, for another writer
 _ROWS_DELETED = 20_000  # in one transaction
 
+# A list needs about 1 MB of scratch tables. glibc would hand that back to the system after each,
+# which can double its time, unless a larger block has been freed before (see `man mallopt`).
+bytes(4_000_000)
+
 
 class _Session(Session):
     file: int | None = None  # the inode that it has open
@@ -154,7 +158,7 @@ class SQLite(Target):
 
     def publish(self, publication: Publication) -> int:
         self.prepare()
-        publisher = uuid4().hex
+        publisher = uuid4().hex  # the table of that name says whose the spare tables are
         with self.writing() as session:
             session.run("create table if not exists publisher (id text)")
             session.run("delete from publisher")
