@@ -1,20 +1,16 @@
-"""A published model's speed: one call, PostgreSQL's function, and the server under load.
+"""A published model's speed: one call, and PostgreSQL's function. live_load.py has the server.
 
 Ids must be whole numbers. Every request is for a known user who brings three new items.
 """
 
-import os
 import random
 import re
-import shutil
-import socket
 import sqlite3
 import statistics
-import subprocess
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +19,7 @@ import pandas as pd
 
 import cfsql
 from bench import measure
+from bench.live_load import Load
 from bench.measure import show
 from cfsql.serving import target_at
 from cfsql.serving.target import Row, tables_of
@@ -35,7 +32,6 @@ TUNED: dict[str, Any] = {
     "user_side": "k=200,alpha=0.5,beta=0.5,gamma=0.2,power=1.5,novelty=0.1",
 }
 _CALLS, _SNAPSHOT_CALLS, _SECONDS = 2_000, 100, 5
-_TOKEN = "for-the-benchmark"
 
 _PGBENCH = r"""
 \set u random(0, :users)
@@ -43,19 +39,6 @@ _PGBENCH = r"""
 \set b random(0, :items)
 \set c random(0, :items)
 select * from cfsql.recommend((:u)::text, array[(:a)::text, (:b)::text, (:c)::text]);
-"""
-_WRK = """
-local users, items, cart = {users}, {items}, {cart}
-request = function()
-    local user = math.random(0, users)
-    if math.random(20) == 1 then
-        local event = string.format('{{"user_id": %d, "item_id": %d}}', user, math.random(0, items))
-        return wrk.format("POST", "/events", {{Authorization = "Bearer {token}"}}, event)
-    end
-    local path = "/recommend?user=" .. user
-    for _ = 1, cart do path = path .. "&item=" .. math.random(0, items) end
-    return wrk.format("GET", path)
-end
 """
 
 
@@ -65,10 +48,10 @@ class LiveSpeed:
     folder: Path
 
     @property
-    def _target(self) -> Path:
+    def target(self) -> Path:
         return self.folder / "one.sqlite"
 
-    def _highest_ids(self) -> dict[str, int]:
+    def highest_ids(self) -> dict[str, int]:
         pairs = pd.read_csv(self.train)
         return {"users": int(pairs["user"].max()), "items": int(pairs["item"].max())}
 
@@ -78,11 +61,9 @@ class LiveSpeed:
         measure.run(measure.cfsql("load", self.train, *database))
         measure.run(measure.cfsql("fit", "blend", *flags, "--as", "best", *database))
         limit = ("--memory-limit", "600MB")
-        cost = measure.run(
-            measure.cfsql("publish", "best", "--to", self._target, *limit, *database)
-        )
+        cost = measure.run(measure.cfsql("publish", "best", "--to", self.target, *limit, *database))
         print(cost.output)
-        row = [cost.seconds, cost.cpu_seconds, cost.megabytes, self._target.stat().st_size / 1e6]
+        row = [cost.seconds, cost.cpu_seconds, cost.megabytes, self.target.stat().st_size / 1e6]
         show("publish, after fit", ("seconds", "CPU seconds", "peak MB", "file MB"), [row])
 
     def copy_ten_times(self) -> None:
@@ -91,7 +72,7 @@ class LiveSpeed:
         target_at(tenfold).prepare()
         with closing(sqlite3.connect(tenfold)) as db:
             db.execute("pragma journal_mode = off")
-            db.execute("attach ? as one", [str(self._target)])
+            db.execute("attach ? as one", [str(self.target)])
             db.execute("create temp table copies (copy)")
             db.executemany("insert into copies values (?)", [(copy,) for copy in range(10)])
             for table in tables_of("published"):
@@ -113,7 +94,7 @@ class LiveSpeed:
         peer.fit(matrix, show_progress=False)
         with cfsql.connect(self.folder / "one.duckdb") as db:
             snapshot = db.snapshot("best")
-        one, ten = cfsql.live(self._target), cfsql.live(self.folder / "ten.sqlite")
+        one, ten = cfsql.live(self.target), cfsql.live(self.folder / "ten.sqlite")
         calls: dict[str, Callable[[int, list[int]], object]] = {
             "live, the stored list alone": lambda user, items: one.recommend(user),
             "live, with three new items": lambda user, items: one.recommend(user, items),
@@ -146,7 +127,7 @@ class LiveSpeed:
 
     def function(self, url: str) -> None:
         """Copies the publication to the PostgreSQL at `url`, and calls it from one connection."""
-        with closing(sqlite3.connect(self._target)) as db, target_at(url) as target:
+        with closing(sqlite3.connect(self.target)) as db, target_at(url) as target:
 
             def pages(table: str) -> Iterator[list[Row]]:
                 rows = db.execute(f"select * from {table}")
@@ -154,7 +135,7 @@ class LiveSpeed:
 
             target.publish(pages)
         script = self.folder / "pgbench.sql"
-        ids = [f"-D{name}={highest}" for name, highest in self._highest_ids().items()]
+        ids = [f"-D{name}={highest}" for name, highest in self.highest_ids().items()]
         rows = []
         for name, text in (("select 1", "select 1;"), ("cfsql.recommend", _PGBENCH)):
             script.write_text(text)
@@ -163,74 +144,13 @@ class LiveSpeed:
             rows.append([name, found and found[1]])
         show("pgbench, with one client", ("call", "mean ms"), rows)
 
-    def server(self) -> None:
-        rows = []
-        for name, cart, options in (
-            ("/health", None, ()),
-            ("users", 0, ()),
-            ("users, with --control 0.1", 0, ("--control", "0.1")),
-            ("users with three new items", 3, ()),
-            ("the same, with --control 0.1", 3, ("--control", "0.1")),
-        ):
-            shutil.copy(self._target, served := self.folder / "served.sqlite")
-            with _serving(served, *options) as (url, process):
-                command = self._wrk(url, cart)
-                measure.run(command)  # warms up
-                memory, busy = _megabytes(process), _cpu_seconds(process)
-                report = measure.run(command).output
-                busy = _cpu_seconds(process) - busy
-                requests = int(re.findall(r"(\d+) requests in", report)[0])
-                failed = sum(map(int, re.findall(r"(?:responses:|timeout|read) (\d+)", report)))
-                slow = re.findall(r"99%\s+(\S+)", report)[0]
-                cost = [requests / _SECONDS, requests / busy, slow, failed]
-                rows.append([name, *cost, f"{memory:.1f}, then {_megabytes(process):.1f}"])
-        headers = ("load", "a second", "a CPU second", "99% within", "failed", "MB")
-        show("wrk, with 4 connections; one request in twenty is an event", headers, rows)
-
-    def _wrk(self, url: str, cart: int | None) -> list[object]:
-        command: list[object] = ["wrk", "-t1", "-c4", f"-d{_SECONDS}s", "--latency"]
-        if cart is None:
-            return [*command, f"{url}/health"]
-        script = self.folder / "requests.lua"
-        text = _WRK.format(cart=cart, token=_TOKEN, **self._highest_ids())
-        script.write_text(f"math.randomseed(os.time())\n{text}")
-        return [*command, "-s", script, url]
-
 
 def _in_a_copy(table: str, column: str) -> str:
     if column.endswith("_id"):
         return f"10 * {column} + copy"
     is_number = column.endswith("_no") and column != "reason_no"
-    return f"{column} + 1000000 * copy" if is_number or (table, column) == _BEST_RANK else column
-
-
-_BEST_RANK = ("best_sellers", "rank")
-
-
-@contextmanager
-def _serving(target: Path, *options: str) -> Iterator[tuple[str, int]]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = list(map(str, measure.cfsql("serve", target, "--port", port, *options)))
-    with subprocess.Popen(command, env=os.environ | {"CFSQL_TOKEN": _TOKEN}) as server:
-        try:
-            while server.poll() is None:
-                with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}", server.pid
-        finally:
-            server.terminate()
-
-
-def _megabytes(process: int) -> float:
-    pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
-
-
-def _cpu_seconds(process: int) -> float:
-    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    is_place = (table, column) == ("best_sellers", "rank")
+    return f"{column} + 1000000 * copy" if is_number or is_place else column
 
 
 def live_speed(train: Path, folder: Path, postgres: str | None) -> None:
@@ -239,6 +159,8 @@ def live_speed(train: Path, folder: Path, postgres: str | None) -> None:
     speed.publish()
     speed.copy_ten_times()
     speed.calls()
-    speed.server()
+    load = Load(speed.target, folder, **speed.highest_ids())
+    load.rates()
+    load.upheavals()
     if postgres:
         speed.function(postgres)
