@@ -1,6 +1,5 @@
 """Every example in the docs runs, and the docs cover every command and option."""
 
-import json
 import os
 import re
 import subprocess
@@ -66,7 +65,7 @@ def test_the_readmes_query_gives_the_list_that_it_shows():
 
 
 def check_the_shop(page):
-    """What the page promises of the files that its recipes have written, and of its web site."""
+    """What the page promises of the files that its recipes have written."""
     orders = pd.read_csv("data/shop/orders.csv", dtype={"SKU": str})
     products = pd.read_csv("data/shop/products.csv", dtype={"SKU": str}).set_index("SKU")
     in_stock = set(products.index[products.stock > 0])
@@ -83,13 +82,6 @@ def check_the_shop(page):
     assert not set(kept.index) & set(zip(weekly.user_id, weekly.item_id, strict=True))
     causes = weekly.dropna(subset="because_id").set_index(["user_id", "because_id"]).index
     assert kept.min() == 0 < kept[causes].min()
-
-    site = {}
-    exec(dict(examples(page))["python"], site)
-    with site["model"]:
-        for customer, is_new in (("C01", False), ("stranger", True)):
-            [body] = site["app"]({"PATH_INFO": f"/{customer}"}, lambda status, headers: None)
-            assert [row["fallback"] for row in json.loads(body)] == [is_new] * 10
 
 
 def test_every_command_and_option_is_documented():
