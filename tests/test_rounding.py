@@ -55,7 +55,8 @@ def steps_of(db, model, options, rules):
 def plans():
     with cfsql.connect(threads=1) as sums, cfsql.connect(threads=1) as ties:
         events = pd.DataFrame(shop_log(1, users=8, items=30, baskets=300))
-        sums.load(events.assign(quantity=events.quantity * 0.1 + events.index % 7 / 30))
+        quantity = events.quantity * 0.1 + events.index % 7 / 30
+        sums.load(events.assign(quantity=quantity.where(events.index % 3 > 0, -quantity / 3)))
         ties.load(
             frame(clustered(20, 20)).assign(time=10**9),
             catalogue=tag_frame({str(n): ("a", "b", "ab", "c")[n // 5] for n in range(20)}),

@@ -20,13 +20,7 @@ _DEFAULTS = """
 select current_setting('threads'), current_setting('memory_limit'), list(name)
 from duckdb_optimizers()
 """
-_TEMPORARY = """
-select format('drop {} if exists temp.main."{}"', kind, replace(name, '"', '""')) as statement
-from (
-    select 'view' as kind, view_name as name from duckdb_views() where temporary and not internal
-    union all select 'table', table_name from duckdb_tables() where temporary
-)
-"""
+_TEMPORARY_TABLES = "select table_name from duckdb_tables() where temporary"
 _known_optimizers: set[str] = set()
 _opened_here: WeakSet[duckdb.DuckDBPyConnection] = WeakSet()
 
@@ -89,5 +83,9 @@ def optimizers_off(*more: str) -> str:
 
 
 def drop_temporaries(connection: duckdb.DuckDBPyConnection) -> None:
-    if statements := connection.execute(_TEMPORARY).fetchall():
-        connection.execute(";".join(statement for (statement,) in statements))
+    # duckdb_views() would take 10 ms, to describe DuckDB's own views too.
+    names = connection.execute("show tables from temp.main").fetchall()
+    tables = names and connection.execute(_TEMPORARY_TABLES).fetchall()
+    for (name,) in names:
+        kind, quoted = "table" if (name,) in tables else "view", name.replace('"', '""')
+        connection.execute(f'drop {kind} if exists temp.main."{quoted}"')

@@ -3,9 +3,10 @@
 import weakref
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
@@ -18,9 +19,7 @@ from cfsql.engine.plan import Relation, given, step
 from cfsql.engine.reporter import Reporter
 from cfsql.engine.resources import Resources
 from cfsql.errors import UsageError
-from cfsql.ingest.loading import Load
 from cfsql.ingest.options import Reading
-from cfsql.ingest.reader import Reader
 from cfsql.ingest.roles import TITLES, Content, named_roles
 from cfsql.ingest.sources import Source
 from cfsql.options import checked
@@ -34,6 +33,10 @@ from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
 from cfsql.workspace.base import Result, Sink
 
+if TYPE_CHECKING:
+    from cfsql.ingest.loading import Load
+    from cfsql.ingest.reader import Reader
+
 
 class LocalWorkspace:
     def __init__(
@@ -44,8 +47,13 @@ class LocalWorkspace:
         self.reporter = reporter
         self.local = DuckDBEngine.start(resources, reporter, self.scratch)
         self.store = Store(self.local, path)
-        self.reader = Reader(self.local, self.scratch)
         self._start_afresh()
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from cfsql.ingest.reader import Reader  # most commands read no file
+
+        return Reader(self.local, self.scratch)
 
     def _start_afresh(self) -> None:
         """No command learns anything from the last: the data may have changed between them."""
@@ -97,7 +105,7 @@ class LocalWorkspace:
     def named_fits(self) -> dict[str, Any]:
         return self.fits.settings() if self.store.columns("cfsql_meta") else {}
 
-    def load(self, load: Load) -> dict[str, int]:
+    def load(self, load: "Load") -> dict[str, int]:
         return load.run(self.reader, self.store)
 
     @contextmanager
