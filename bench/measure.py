@@ -31,7 +31,8 @@ def cfsql(*arguments: object) -> Command:
 
 
 def installed(venv: Path, program: str = "cfsql") -> Tool:
-    return lambda *arguments: [venv / "bin" / program, *arguments]
+    """Another cfsql, which a PYTHONPATH must not replace with this one."""
+    return lambda *arguments: ["env", "-u", "PYTHONPATH", venv / "bin" / program, *arguments]
 
 
 def python(*arguments: object) -> Command:

@@ -1,24 +1,32 @@
 """Time and memory, as ratios beside a peer in the same run."""
 
+import csv
 import json
 import statistics
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 from bench.data import DataSet, copied, long_tailed, timed_log
 from bench.measure import Command, Cost, Tool, cfsql, installed, python, race, run, show
 
 MODELS = ("itemcf", "usercf")
-_LIMIT = ("--memory-limit", "600MB")
+_TIGHT, _AMPLE = "600MB", "8GB"
+_LIMIT = ("--memory-limit", _TIGHT)
 _BARE_LOAD = (
     "import duckdb, sys; "
     "duckdb.connect(sys.argv[1]).execute('create table t as from read_csv(?)', [sys.argv[2]])"
 )
 _SPENT = ("seconds", "CPU seconds", "peak MB")
+_RATIOS = ("time ratio", "CPU ratio")
 
 
 def _spent(cost: Cost) -> list[float]:
     return [cost.seconds, cost.cpu_seconds, round(cost.megabytes)]
+
+
+def _ratios(cost: Cost, other: Cost) -> list[float]:
+    return [cost.seconds / other.seconds, cost.cpu_seconds / other.cpu_seconds]
 
 
 def _fresh(database: Path) -> Command:
@@ -51,12 +59,28 @@ def speed(sets: list[DataSet], repeats: int, release: Path | None, peer: Path | 
             for name, cost in (costs := race(jobs, repeats)).items():
                 printed = json.loads(cost.output)
                 recall = printed[0]["recall"] if isinstance(printed, list) else printed
-                ratios[name].append(ratio := costs["cfsql"].seconds / cost.seconds)
-                rows.append([data.name, model, name, recall, *_spent(cost), ratio])
-    headers = ("data", "model", "tool", "recall", *_SPENT, "cfsql / tool")
-    show("load, then eval MODEL --test FILE", headers, rows)
+                ratios[name].append(ours := _ratios(costs["cfsql"], cost))
+                rows.append([data.name, model, name, recall, *_spent(cost), *ours])
+    headers = ("data", "model", "tool", "recall", *_SPENT, *_RATIOS)
+    show("load, then eval MODEL --test FILE. A ratio is cfsql / tool.", headers, rows)
     for name in sorted(ratios.keys() & {"similaripy", "release"}):
-        print(f"Geometric mean of cfsql / {name}: {statistics.geometric_mean(ratios[name]):.2f}")
+        time, cpu = map(statistics.geometric_mean, zip(*ratios[name], strict=True))
+        print(f"Geometric mean of cfsql / {name}: {time:.2f} in time, and {cpu:.2f} in CPU time.")
+    if release:
+        _one_list(sets[-1], {"cfsql": cfsql, "release": installed(release)}, 5 * repeats)
+
+
+def _one_list(data: DataSet, tools: dict[str, Tool], repeats: int) -> None:
+    with data.train.open() as file:
+        user = next(csv.DictReader(file))["user"]
+    jobs = {}
+    for name, tool in tools.items():
+        database = ("--db", data.train.with_suffix(f".{name}.duckdb"))
+        run(tool("load", data.train, *database), tool("fit", "itemcf", *database))
+        jobs[name] = [tool("recommend", "itemcf", "--user", user, *database)]
+    costs = race(jobs, repeats)
+    rows = [[name, *_spent(cost), *_ratios(costs["cfsql"], cost)] for name, cost in costs.items()]
+    show(f"recommend itemcf --user, after fit on {data.name}", ("tool", *_SPENT, *_RATIOS), rows)
 
 
 def windows(folder: Path, repeats: int) -> None:
@@ -65,17 +89,18 @@ def windows(folder: Path, repeats: int) -> None:
         "the same, 50,000 of them one user's": timed_log(folder / "bot.csv", 400_000, 50_000),
         "4,000,000 events": timed_log(folder / "large.csv", 4_000_000),
     }
-    shared = ("--db", folder / "log.duckdb", *_LIMIT)
-    ranking = cfsql("eval", "itemcf", "--window", 6, "--split", "last", *shared)
-    jobs = {
-        name: [_fresh(shared[1]), cfsql("load", path, *shared), ranking]
-        for name, path in logs.items()
-    }
-    costs = race(jobs, repeats)
-    first = next(iter(costs.values()))
-    rows = [[n, *_spent(c), c.seconds / first.seconds] for n, c in costs.items()]
-    title = "load, then eval itemcf --window 6 --split last, under --memory-limit 600MB"
-    show(title, ("log", *_SPENT, "ratio"), rows)
+    for limit in (_TIGHT, _AMPLE):
+        shared = ("--db", folder / "log.duckdb", "--memory-limit", limit)
+        ranking = cfsql("eval", "itemcf", "--window", 6, "--split", "last", *shared)
+        jobs = {
+            name: [_fresh(shared[1]), cfsql("load", path, *shared), ranking]
+            for name, path in logs.items()
+        }
+        costs = race(jobs, repeats)
+        first = next(iter(costs.values()))
+        rows = [[name, *_spent(cost), *_ratios(cost, first)] for name, cost in costs.items()]
+        title = f"load, then eval itemcf --window 6 --split last, under --memory-limit {limit}"
+        show(title, ("log", *_SPENT, *_RATIOS), rows)
 
 
 def loading(folder: Path, repeats: int) -> None:
@@ -98,18 +123,17 @@ def loading(folder: Path, repeats: int) -> None:
 
 
 def copies(sets: list[DataSet], repeats: int) -> None:
-    rows = []
+    headers = ("data", "recall", "precision", "coverage", *_SPENT, *_RATIOS)
     for data in sets:
         both = (data, copied(data, 10))
-        for model in MODELS:
-            costs = race({one.name: _main_job(one, model, *_LIMIT) for one in both}, repeats)
-            for name, cost in costs.items():
+        for model, limit in product(MODELS, (_TIGHT, _AMPLE)):
+            jobs = {one.name: _main_job(one, model, "--memory-limit", limit) for one in both}
+            rows = []
+            for name, cost in (costs := race(jobs, repeats)).items():
                 [row] = json.loads(cost.output)
                 metrics = [f"{row[key]:.6f}" for key in ("recall", "precision", "coverage")]
-                ratio = cost.seconds / costs[data.name].seconds
-                rows.append([name, model, *metrics, *_spent(cost), ratio])
-    headers = ("data", "model", "recall", "precision", "coverage", *_SPENT, "ratio")
-    show("load, then eval, under --memory-limit 600MB", headers, rows)
+                rows.append([name, *metrics, *_spent(cost), *_ratios(cost, costs[data.name])])
+            show(f"load, then eval {model}, under --memory-limit {limit}", headers, rows)
 
 
 def large(folder: Path, repeats: int) -> None:
@@ -120,6 +144,8 @@ def large(folder: Path, repeats: int) -> None:
         "cfsql fit itemcf": [cfsql("fit", "itemcf", *database)],
         "similaripy, read and fit": [python("-m", "bench.peers", "similaripy-fit", path)],
     }
-    rows = [[name, *_spent(c)] for name, c in race(jobs, repeats).items()]
-    show("25 million ratings", ("job", *_SPENT), rows)
+    costs = race(jobs, repeats)
+    peer = costs["similaripy, read and fit"]
+    rows = [[name, *_spent(cost), *_ratios(cost, peer)] for name, cost in costs.items()]
+    show("25 million ratings. A ratio is job / similaripy.", ("job", *_SPENT, *_RATIOS), rows)
     print(run(cfsql("info", *database)).output)
