@@ -48,15 +48,37 @@ def steps_of(db, model, options, rules):
             visited.add(step.recipe)
             found.setdefault(step.query.file, []).append(step)
             waiting += step.inputs()
-    return workspace, found
+    return workspace, found | variety_steps()
+
+
+def variety_steps():
+    """With inputs of their own, in which every two items have many traits in common."""
+
+    def rows(columns, first, second, where="true"):
+        ranges = f"range({first}) as one (a), range({second}) as other (b)"
+        return given(f"(select {columns} from {ranges} where {where})")
+
+    lists = rows("a as user_no, b as item_no, b + 1 as rank, 1::double as score", 3, 8)
+    viewed = rows("a as user_no, b + 8 as item_no", 1, 9)
+    traits = rows("a as item_no, b as via, hash(a, b) % 997 / 3000 as weight", 17, 20)
+    attributes = rows("a as item_no, b as attribute", 40, 30, "hash(a, b) % 40 < b")
+    alike = {"lists": lists, "marks": traits, "traits": traits}
+    steps = [
+        plan.step("ranking/profiles", attributes=attributes),
+        plan.step("ranking/list_likeness", **alike),
+        plan.step("ranking/varied", viewed=viewed, variety=0.7, pool=8, n=4, **alike),
+    ]
+    return {step.query.file: [step] for step in steps}
 
 
 @pytest.fixture(scope="module")
 def plans():
     with cfsql.connect(threads=1) as sums, cfsql.connect(threads=1) as ties:
         events = pd.DataFrame(shop_log(1, users=8, items=30, baskets=300))
-        quantity = events.quantity * 0.1 + events.index % 7 / 30
-        sums.load(events.assign(quantity=quantity.where(events.index % 3 > 0, -quantity / 3)))
+        events = events.assign(quantity=events.quantity * 0.1 + events.index % 7 / 30)
+        some = events[::9]
+        returns = [some.assign(quantity=-some.quantity / share) for share in (3, 5, 7, 11)]
+        sums.load(pd.concat([events, *returns]))
         ties.load(
             frame(clustered(20, 20)).assign(time=10**9),
             catalogue=tag_frame({str(n): ("a", "b", "ab", "c")[n // 5] for n in range(20)}),
@@ -73,7 +95,7 @@ def plans():
 def outcomes(workspace, step, query, is_sum):
     """What the step gives under each of a few noises."""
     backend, found = workspace.backend, set()
-    for seed in range(5):
+    for seed in range(12 if step.name == "trends" else 5):  # one quotient hides most noise
         arguments = dict(step.arguments)
         for name in query.inputs:
             table = backend.table(replace(arguments[name], kind="kept", job=None))
@@ -89,6 +111,8 @@ def outcomes(workspace, step, query, is_sum):
         noisy = Relation(step.name, query, arguments, "noisy", frozenset())
         if step.name == "votes":  # they are rounded for the next step's sum
             noisy = plan.step("parts/kernel/scores", votes=noisy, highest=99)
+        if step.name == "varied" and not is_sum:  # its choices show only in the order of the list
+            noisy = plan.step("parts/kernel/lists", scores=noisy, n=4)
         is_whole = is_sum or step.name == "fillers"  # whose negative scores are places
         rows = [
             repr(
@@ -113,4 +137,6 @@ def test_a_rounding_is_enough_and_is_needed(plans, monkeypatch, file, at, macro)
         file, ItemCF(similarity="bm25" if is_sum else "cosine").measure
     )
     assert all(len(outcomes(workspace, step, step.query, is_sum)) == 1 for step in found[file])
+    if file == "ranking/profiles":  # its window sorts the rows, so only threads could reorder them
+        return
     assert any(len(outcomes(workspace, step, mutant, is_sum)) > 1 for step in found[file])
