@@ -11,10 +11,11 @@ from reference import draw
 from support import Recorder, cli, clustered, frame, write_pairs
 
 import cfsql
-from cfsql import DataError
+from cfsql import DataError, UsageError
 from cfsql.ranking.model import Model
 from cfsql.tasks.tune import space, validation
-from cfsql.tasks.tune.trials import METRICS, Trials
+from cfsql.tasks.tune.search import Search
+from cfsql.tasks.tune.trials import METRICS
 
 DAY = 86_400
 START = 1_700_000_000
@@ -90,7 +91,7 @@ def test_events_after_the_cut_change_nothing():
 @pytest.mark.parametrize("split", ["last", "visits"])
 def test_it_finds_that_order_matters(db, recorder, split):
     db.load(walks())
-    assert "--window" in chosen(db.tune(budget=4, split=split, n=2))
+    assert float(chosen(db.tune(budget=4, split=split, n=2))["--recency"]) >= 1
     assert not any("validation is random" in note for note in recorder.notes)
     plain, tuned = db.evaluate(["itemcf", "tuned"], split=split, n=2).ndcg
     assert tuned > 1.3 * plain
@@ -136,66 +137,86 @@ def test_it_finds_that_a_rare_kind_of_event_tells_more(db):
     assert float(weights.removeprefix("buy=").removesuffix(",view=1.0")) > 1
 
 
-def test_estimates_from_all_candidates_are_exact(db, monkeypatch):
-    """With fewer items than candidates, nothing is cut, so the kernel is the reference."""
-    made = []
-    keep_only = Trials.keep_only
-
-    def compare(trials, kept):
-        [best] = kept
-        model = replace(best.model, trend=1.0)
-        for name in model.parts:
-            model = space.weighed(model, name, len(name) / 4)
-        pool = {name: trials.candidates(model, name) for name in model.parts}
-        exact = trials.exact(space.trimmed(model, list(model.parts)))
-        made.append(trials.standing(trials.estimate(model, pool), exact))
-        keep_only(trials, kept)
-
-    monkeypatch.setattr(Trials, "keep_only", compare)
-    db.load(walks())
-    db.tune(budget=3, split="last", include_seen=True, n=3)
-    assert made
-    assert all(one.value > 0 and (one.lead, one.error) == (0, 0) for one in made)
+def test_towards_counts_from_any_event_to_one_kind(db):
+    """Three people viewed a. Two of them viewed b, and one of them bought c, as did one other."""
+    events = ["1 a view", "2 a view", "3 a view", "1 b view", "2 b view", "3 c Buy", "4 c buy"]
+    db.load(pd.DataFrame(map(str.split, events), columns=["user", "item", "event"]))
+    lists = db.recommend("itemcf", items=["a"], towards="buy")
+    assert dict(zip(lists.item_id, lists.score, strict=True)) == {"c": pytest.approx(6**-0.5)}
+    with pytest.raises(DataError, match=r"no 'order'\. It has buy, view"):
+        db.recommend("itemcf", items=["a"], towards="order")
 
 
-def after_a_search(monkeypatch, db, measure):
-    """What `measure` gives for the trials of a short search, and its best model."""
-    made, keep_only = [], Trials.keep_only
-
-    def measuring(trials, kept):
-        if not made:
-            made.append(measure(trials, next(iter(kept)).model))
-        keep_only(trials, kept)
-
-    monkeypatch.setattr(Trials, "keep_only", measuring)
-    db.tune(budget=5, split="last", include_seen=True, n=3)
-    return made[0]
+def test_it_finds_the_words_of_titles(db):
+    chance = random.Random(0)
+    pairs = {(user, chance.randrange(8) * 60 + user % 60) for user in range(60) for _ in range(6)}
+    words = [chr(97 + n % 10) * 3 + chr(97 + n // 10) for n in range(60)]
+    titles = pd.DataFrame({"item": range(480), "title": [f"{one} mug" for one in words * 8]})
+    db.load(frame(sorted(pairs)), titles=titles)
+    assert chosen(db.tune(budget=3))["--words"] == "title"
 
 
-def test_estimates_follow_novelty_and_standings_have_the_error_of_the_paired_gains(db, monkeypatch):
-    names = ("item", "user", "again", "content")
+def test_estimates_are_exact_and_standings_have_the_error_of_the_paired_gains(db, monkeypatch):
+    """With fewer items than a shortlist holds, nothing is cut, so the kernel is the reference."""
 
-    def measure(trials, best):
-        found = {}
-        for name in names:
-            plain = replace(best, parts={name: best.parts[name]}, mix=((name, 1.0),), trend=0.0)
-            rarer = space.rarer(plain, [name], 2)
-            estimate = trials.estimate(rarer, {name: trials.candidates(plain, name)})
-            before, after = (trials.exact(space.trimmed(one, [name])) for one in (plain, rarer))
-            gains = [
-                {row["user_id"]: row["gain"] for row in trials.backend.rows(one.gains)}
-                for one in (before, after, estimate)
-            ]
-            found[name] = (*gains, trials.standing(after, before))
-        return found
+    def measure(search):
+        trials, start = search.trials, search.space.start()
+        trials.follow_trend(start)
+        other = replace(space.weighed(start, "content", 3.0), trend=1.0)
+        before, after = (trials.exact(space.trimmed(one, [*one.parts])) for one in (start, other))
+        for trial in (before, after, trials.estimate(other)):
+            found.append({row["user_id"]: row["gain"] for row in trials.backend.rows(trial.gains)})
+        found.append(trials.standing(after, before))
+        raise KeyboardInterrupt
 
+    found = []
+    monkeypatch.setattr(Search, "run", measure)
     shelves = pd.DataFrame({"item": range(30), "shelf": [f"s{n // 6}" for n in range(30)]})
     db.load(walks(users=60), catalogue=shelves)
-    for before, after, estimated, standing in after_a_search(monkeypatch, db, measure).values():
-        assert estimated == after != before
-        leads, base = [after[user] - before[user] for user in before], sum(before.values())
-        assert standing.lead == pytest.approx(sum(leads) / base)
-        assert standing.error == pytest.approx(math.hypot(*leads) / base)
+    with pytest.raises(KeyboardInterrupt):
+        db.tune(split="last", include_seen=True, n=3)
+    before, after, estimated, standing = found
+    assert estimated == after != before
+    leads, base = [after[user] - before[user] for user in before], sum(before.values())
+    assert standing.lead == pytest.approx(sum(leads) / base)
+    assert standing.error == pytest.approx(math.hypot(*leads) / base)
+
+
+def crazes(seed=0):
+    """For 60 days, most people buy the item of the moment, which changes every fourth day."""
+    chance = random.Random(seed)
+    days = (chance.uniform(0, 60) for _ in range(1500))
+    return timed(
+        (
+            chance.randrange(150),
+            int(day // 4 + chance.randrange(4)) if chance.random() < 0.7 else chance.randrange(60),
+            START + int(day * DAY),
+        )
+        for day in days
+    )
+
+
+def test_one_event_of_1970_leaves_the_half_life_alone():
+    clean, dirty = (
+        chosen(leaderboard(data, validate="time", test=frame([]), n=3))
+        for data in (crazes(), pd.concat([crazes(), timed([(1, 59, DAY)])]))
+    )
+    assert float(dirty["--half-life"]) == float(clean["--half-life"]) < 8
+
+
+def test_periods_are_the_latest_days_in_a_row_and_all_count(db, recorder):
+    db.load(groceries())
+    options = {"include_seen": True, "n": 3}
+    board = db.tune(minutes=0, validate="time", periods=2, days=2, test=frame([]), **options)
+    assert " on 120 validation lists " in recorder.notes[-1]
+    day = [str(pd.Timestamp(START + n * DAY, unit="s").date()) for n in range(11)]
+    earlier, later = (
+        db.evaluate("tuned", at=day[n], until=day[n + 2], **options).ndcg[0] for n in (6, 8)
+    )
+    assert earlier != later
+    assert board.ndcg[0] == pytest.approx((earlier + later) / 2)
+    with pytest.raises(UsageError, match="--validate time"):
+        db.tune(periods=2)
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -210,15 +231,15 @@ def test_the_leaderboard_gives_the_metric_of_eval(db, metric):
 
 
 def test_random_validation_hides_pairs_of_users_outside_the_sample_too(db, monkeypatch):
-    found, cut = [], validation.Validation.cut
+    found, cut = [], validation.Validation.cuts
 
     def measured(self, backend, log):
-        made, test = cut(replace(self, may_copy=False), backend, log)
+        [(made, test)] = cut(replace(self, may_copy=False), backend, log)
         found.extend(backend.value(one.count()) for one in (made.train.pairs, test))
-        return made, test
+        return [(made, test)]
 
-    monkeypatch.setattr(validation.Validation, "cut", measured)
-    monkeypatch.setattr(validation, "_RANDOM_SAMPLE", 300)
+    monkeypatch.setattr(validation.Validation, "cuts", measured)
+    monkeypatch.setitem(validation._SAMPLES, "random", 300)
     db.load(frame(pairs := clustered()))
     db.tune(budget=1, test=frame([]))
     hidden = sum(draw(1, *pair) < 0.2 for pair in pairs)

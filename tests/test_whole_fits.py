@@ -19,6 +19,8 @@ SETTINGS = [
     ("itemcf", {"k": 4, "alpha": 0.8, "beta": 0.2, "gamma": 0.4, "shrink": 1, "normalize": True}),
     ("itemcf", {"similarity": "bm25", "max_degree": 6, "power": 2, "novelty": 0.3, "damping": 1}),
     ("itemcf", {"via": "basket", "event_weights": {"view": 0.5, "buy": 3}, "liked": 2, "hop": 1}),
+    ("itemcf", {"ridge": 2, "k": 4}),
+    ("itemcf", {"towards": "buy"}),
     ("itemcf", {"window": 2, "distance": 1, "backward": 0.3, "recency": 1, "weight": "count"}),
     (
         "usercf",

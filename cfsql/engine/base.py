@@ -4,6 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -11,6 +12,7 @@ from cfsql.engine import sqlfiles
 from cfsql.engine.compose import Composer, Statement
 from cfsql.engine.plan import Relation, Value
 from cfsql.engine.reporter import Reporter
+from cfsql.engine.sqlfiles import Query
 
 Row = dict[str, Any]
 
@@ -76,6 +78,19 @@ class Backend(ABC):
 
     def computing(self, relation: Relation, in_batches: bool = False) -> Statement:
         return Composer(self.table, self.value, in_batches).statement(relation)
+
+    def advance(self, state: Relation, earlier: Relation) -> Relation:
+        """For loops: computes the next round's table, and frees the one that it was made from.
+
+        The result names that table and leads back to no other, so no plan grows with the rounds.
+        """
+        table = self.table(state := state.kept())
+        self.free(earlier)
+        return replace(state, query=Query(f"select * from {table}"), arguments={})
+
+    def free(self, relation: Relation) -> None:
+        if table := self._tables.pop(relation.recipe, None):
+            self._drop(table)
 
     def release(self, keeping: Iterable[Relation]) -> None:
         """Frees every table but those that `keeping` would read. Any can be computed again."""

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Text
 from cfsql.options import option
 from cfsql.parts.base import Ballot, Personal, Reason, Tables, Voting
+from cfsql.parts.features import Due, Loyalty
 from cfsql.parts.graph import Graph
 from cfsql.parts.settings import LOG
+from cfsql.parts.tuning import Facts, Feature, Ladders
 
 _REASON = Reason("again", "you {verb} this {times}", "history")
 
@@ -19,6 +21,7 @@ class Again(Personal):
     name = "again"
     summary = "the user's own items, once more"
     includes_seen = True
+    ladders: ClassVar[Ladders] = {**Personal.ladders, "loyalty": (0.0, 0.5, 1.0)}
 
     loyalty: float = option(
         0.0,
@@ -31,6 +34,19 @@ class Again(Personal):
     @classmethod
     def presets(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         return {"weight": "count", "recency": 0.5}
+
+    @classmethod
+    def panel(cls, facts: Facts) -> list[dict[str, Any]]:
+        fadings = (0.5, 0.0, 3.0) if facts.days else (0.0,)
+        return [{"recency": fading} for fading in fadings if facts.include_seen]
+
+    @classmethod
+    def is_rival(cls, facts: Facts) -> bool:
+        return facts.include_seen
+
+    @classmethod
+    def features(cls, facts: Facts) -> list[Feature]:
+        return [Loyalty(), Due()] if facts.include_seen and facts.days else []
 
     def factors(self, graph: Graph) -> Tables:
         if not self.loyalty:

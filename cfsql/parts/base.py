@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from cfsql.engine import packing
-from cfsql.engine.plan import Relation, step
+from cfsql.engine.plan import Relation, Value, step
 from cfsql.options import option
 from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.graph import Graph, Log
@@ -14,6 +14,7 @@ from cfsql.parts.kernel import Finder, Kernel
 from cfsql.parts.limits import Limits
 from cfsql.parts.recipients import Recipients
 from cfsql.parts.settings import LOG, Similarity, Valuation
+from cfsql.parts.tuning import Facts, Feature, Ladders
 
 Tables = dict[str, Relation]
 
@@ -76,9 +77,32 @@ class Part(Valuation, ABC):
     includes_seen: ClassVar[bool] = False
     reads_half_life: ClassVar[bool] = False
 
+    # For `tune`, with `panel` and `features`.
+    start_weight: ClassVar[float] = 0.45  # in a blend
+    ladders: ClassVar[Ladders] = {}  # with what tends to gain most first
+
     @classmethod
     def as_model(cls) -> str:
         return cls.name + cls.suffix
+
+    @classmethod
+    def panel(cls, facts: Facts) -> list[dict[str, Any]]:
+        """The settings that `tune` tries on such data, each a trial, beginning with the first."""
+        return []
+
+    @classmethod
+    def features(cls, facts: Facts) -> list[Feature]:
+        """What it offers the learned ranker on such data, beside its scores."""
+        return []
+
+    @classmethod
+    def is_rival(cls, facts: Facts) -> bool:
+        """Whether `tune` compares its result with this part, as what a shop would do by hand."""
+        return False
+
+    @property
+    def count_votings(self) -> int:
+        return 1
 
     @abstractmethod
     def tables(self, ballot: Ballot) -> Tables:
@@ -114,6 +138,12 @@ class Part(Valuation, ABC):
 @dataclass(frozen=True)
 class Personal(Part):
     """A part in which the user's own history votes."""
+
+    ladders: ClassVar[Ladders] = {
+        "recency": (0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0),
+        "power": (0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0),
+        "novelty": (-0.5, -0.25, -0.1, 0.0, 0.1, 0.25, 0.5),
+    }
 
     power: float = option(
         1.0, "X", "A higher value lets the closest neighbours decide.", between=(0, 8)
@@ -161,10 +191,20 @@ class Neighbourly(Personal, Similarity):
     side: ClassVar[Literal["item", "user"]] = "item"  # whose neighbours they are
     is_exported: ClassVar[bool] = False  # whether `fit` shows them in SIDE_neighbours
     shape_votes: ClassVar[tuple[str, ...]] = ("power", "novelty", "recency")
+    ladders: ClassVar[Ladders] = {
+        **Personal.ladders,
+        "k": (10, 25, 50, 100, 200, 400, 800),
+        "beta": (0.0, 0.12, 0.25, 0.5, 0.65, 0.8, 1.0),
+        "gamma": (0.0, 0.2, 0.4, 0.7, 1.0),
+    }
 
     @abstractmethod
     def kernel(self, graph: Graph) -> Kernel:
         """Its links, from which everyone's neighbours are counted."""
+
+    def further_costs(self, kernel: Kernel) -> dict[str, Value]:
+        """For `info`: what work it has beyond counting pairs."""
+        return {}
 
     def plain_kernel(self, graph: Graph) -> Kernel:
         """The links in which `similar` counts what two have in common."""
@@ -179,3 +219,10 @@ class Neighbourly(Personal, Similarity):
     def history_votes(self, ballot: Ballot, neighbours: Relation) -> Relation:
         voters = self.history(ballot.recipients).per().columns("user_no", "weight", via="item_no")
         return self.votes(voters, packing.staged(neighbours, voters))
+
+
+def shares(scores: Relation, mix: float = 1.0) -> Relation:
+    """Each user's scores, scaled to add up to `mix`."""
+    scores = scores.once()
+    totals = step("ranking/totals", scores=scores)
+    return step("ranking/shares", scores=scores, totals=totals, mix=mix)

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Relation, Text, step, union
 from cfsql.parts.base import Ballot, Part, Reason, Tables, Voting
+from cfsql.parts.features import HistoryLength, Latest, Popularity, Rise
 from cfsql.parts.kernel import top
 from cfsql.parts.limits import Limits
+from cfsql.parts.tuning import Facts, Feature
 
 _IN_A_BLEND = 200  # candidates
 _WHOLE_LINE = 2**30
@@ -81,12 +83,34 @@ class Popular(Baseline):
     wording = "popular with everyone"
     is_explained = False
 
+    @classmethod
+    def is_rival(cls, facts: Facts) -> bool:
+        return not facts.days
+
+    @classmethod
+    def features(cls, facts: Facts) -> list[Feature]:
+        return [Popularity(), HistoryLength()]
+
 
 @dataclass(frozen=True)
 class Trending(Baseline):
     name = "trending"
     summary = "recent best-sellers"
     reads_half_life = True
+    start_weight = 0.03
+
+    @classmethod
+    def panel(cls, facts: Facts) -> list[dict[str, Any]]:
+        return [{}] if facts.is_ordered else []
+
+    @classmethod
+    def is_rival(cls, facts: Facts) -> bool:
+        return facts.days > 0
+
+    @classmethod
+    def features(cls, facts: Facts) -> list[Feature]:
+        rises = [Rise(facts.share_of_days(share)) for share in (0.01, 0.05, 0.3)]
+        return [*dict.fromkeys(rises), Latest()] if facts.days else []
 
     def reason(self, half_life: float) -> Reason:
         return rising(half_life)

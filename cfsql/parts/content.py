@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Relation, step
@@ -9,9 +10,11 @@ from cfsql.errors import DataError
 from cfsql.options import names, option
 from cfsql.parts.base import Ballot, Neighbourly, Reason, Tables, Voting
 from cfsql.parts.catalogue import Catalogue, attributes, required
+from cfsql.parts.features import PriceGap
 from cfsql.parts.graph import Graph
 from cfsql.parts.kernel import Kernel
 from cfsql.parts.settings import SIMILAR, Similarity
+from cfsql.parts.tuning import Facts, Feature
 
 _REASON = Reason("content", "like {cause} ({detail})", "history")
 
@@ -41,6 +44,18 @@ class Content(Neighbourly):
         if "title" in map(str.casefold, self.words):
             return (catalogue() or Catalogue()).with_titles(titles)
         return required(catalogue(), f"{self.name}, without --words title,")
+
+    @classmethod
+    def panel(cls, facts: Facts) -> list[dict[str, Any]]:
+        usual = {"k": 100, "power": 2.0, "recency": 1.0 if facts.is_ordered else 0.0}
+        panel = [usual] if facts.catalogue and facts.catalogue.attribute_columns else []
+        return [*panel, usual | {"words": ("title",)}] if facts.has_titles else panel
+
+    @classmethod
+    def features(cls, facts: Facts) -> list[Feature]:
+        columns = facts.catalogue.is_text if facts.catalogue else {}
+        prices = [name for name, text in columns.items() if "price" in name.lower() and not text]
+        return [PriceGap(name) for name in prices[:1]]
 
     def kernel(self, graph: Graph) -> Kernel:
         catalogued = required(graph.catalogue, self.name).listed.count()

@@ -1,6 +1,7 @@
 """UserCF: the items of the users who are most like this one."""
 
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Relation
@@ -10,6 +11,7 @@ from cfsql.parts.graph import Graph, links
 from cfsql.parts.kernel import Kernel
 from cfsql.parts.recipients import Recipients
 from cfsql.parts.settings import LOG
+from cfsql.parts.tuning import Facts, Ladders
 
 _REASON = Reason("user", "because user {cause}, who is like you, chose it", "user", is_evident=True)
 
@@ -22,6 +24,8 @@ class UserCF(Neighbourly):
     side = "user"
     is_exported = True
     shape_votes = ("power", "novelty", "vote_recency")
+    start_weight = 1.0
+    ladders: ClassVar[Ladders] = {"vote_recency": (0.0, 0.5, 2.0, 4.0, 8.0), **Neighbourly.ladders}
 
     vote_recency: float = option(
         0.0,
@@ -31,6 +35,13 @@ class UserCF(Neighbourly):
         needs="times",
         heading=LOG,
     )
+
+    @classmethod
+    def panel(cls, facts: Facts) -> list[dict[str, Any]]:
+        usual = {"k": 200, "gamma": 0.2, "power": 1.5}
+        if facts.is_ordered:
+            return [usual | {"recency": 0.5, "vote_recency": fading} for fading in (0.25, 3.0)]
+        return [usual | {"novelty": 0.1}, usual | {"k": 30}]
 
     def kernel(self, graph: Graph) -> Kernel:
         return self._for(self.plain_kernel(graph), Recipients.everyone(graph))

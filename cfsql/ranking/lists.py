@@ -1,14 +1,16 @@
 """From the parts' votes to lists and their reasons: blend, trend, damping, rules and fallback."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 from cfsql.engine.plan import Job, Relation, Text, step, union
-from cfsql.parts.base import Ballot, Reason, Tables, Voting
+from cfsql.parts.base import Ballot, Reason, Tables, Voting, shares
 from cfsql.parts.baselines import rising
 from cfsql.parts.graph import Graph
 from cfsql.parts.kernel import Finder, top
 from cfsql.parts.recipients import Recipients
+from cfsql.ranking import ranker
 from cfsql.ranking.model import Model
 from cfsql.ranking.rulebook import Rulebook
 from cfsql.ranking.rules import Rules
@@ -17,12 +19,6 @@ _LEADERS = 200  # damping reorders this many candidates, through at most this ma
 _BOOSTED = Reason("boost", "boosted by a factor of {detail}")
 _PINNED = Reason("pinned", "pinned")
 _REASON_COLUMNS = ("kind", "cause", "wording", "because_no", "contribution", "detail")
-
-
-def shares(scores: Relation, mix: float = 1.0) -> Relation:
-    scores = scores.once()
-    totals = step("ranking/totals", scores=scores)
-    return step("ranking/shares", scores=scores, totals=totals, mix=mix)
 
 
 @dataclass(frozen=True)
@@ -46,35 +42,42 @@ class Ranking:
             include_seen=rules.include_seen or model.includes_seen,
             half_life=model.half_life,
             seed=rules.seed,
-            hops_again=bool(model.damping),
+            hops_again=bool(model.damping) or any(one.hops_again for one in model.features),
             list_length=None if model.trend else self.rulebook.depth(rules.n),
             limits=self.rulebook.limits,
-            is_blended=len(model.parts) > 1,
+            is_blended=len(model.parts) > 1 or model.ranker is not None,
         )
 
     def tables(self, fallbacks: tuple[str, ...]) -> Tables:
         """All that the model learns, by name. With these, no request need read the ratings."""
         graph, model = self.graph, self.model
         tables = {"users": graph.users, "items": graph.items, "pairs": graph.everyone.pairs}
-        for part in model.parts.values():
-            tables |= {f"{part.name}_{n}": one for n, one in part.tables(self.ballot).items()}
+        for name, part in model.parts.items():
+            tables |= {f"{name}_{n}": one for n, one in part.tables(self.ballot).items()}
+        for at, feature in enumerate(model.features, 1):
+            learned = feature.tables(self.ballot, [*model.parts.values()])
+            tables |= {f"feature_{at}_{n}": one for n, one in learned.items()}
         for name in fallbacks:
             learned = model.fallback(name).tables(self.ballot)
             tables |= {f"fallback_{name}_{n}": one for n, one in learned.items()}
         tables |= {f"{side}_counts": graph.counts(side) for side in ("item", "user")}
         tables["popularity"] = graph.fans(model.first_part)
-        return tables | ({"trends": self.trends} if model.trend else {})
+        return tables | ({"trends": self.trends} if model.trend or model.ranker else {})
 
     @cached_property
-    def shared_out(self) -> list[tuple[Voting, Relation]]:
-        """Each voting, and its scores as they enter the blend."""
+    def weighted(self) -> list[tuple[Voting, float]]:
+        """Each voting, and its weight in the blend."""
         model = self.model
-        weighted = [
+        return [
             (voting, voting.share * (model.weights[name] if len(model.parts) > 1 else 1.0))
             for name, part in model.parts.items()
             for voting in part.votings(self.ballot)
         ]
-        if len(weighted) == 1:
+
+    @cached_property
+    def shared_out(self) -> list[tuple[Voting, Relation]]:
+        """Each voting, and its scores as they enter the blend."""
+        if len(weighted := self.weighted) == 1:
             return [(voting, voting.scores) for voting, _ in weighted]
         return [(voting, shares(voting.scores, weight)) for voting, weight in weighted]
 
@@ -87,6 +90,8 @@ class Ranking:
     @cached_property
     def trends(self) -> Relation:
         graph, part, slow = self.graph, self.model.first_part, self.model.slow_half_life
+        if not self.model.trend:
+            return graph.items.columns(item_no="number", factor="1").kept()
         return step(
             "ranking/trends",
             items=graph.items,
@@ -97,16 +102,33 @@ class Ranking:
         ).kept()
 
     def adjusted(self, scores: Relation) -> Relation:
-        """After the trend and damping."""
+        """After the trend, and then damping or the learned ranker."""
         model = self.model
         if model.trend:
             scores = step("parts/boosted", scores=scores, factors=self.trends)
+        if model.ranker:
+            return self._reranked(model.ranker, scores)
         if not (model.damping and model.echoing):
             return scores
         best = top(scores.once(), _LEADERS).once()
         echoes = model.echoing.echoes(self.ballot, best, _LEADERS)
         shared = {"leaders": shares(best), "echoes": shares(echoes)}
         return step("ranking/damped", scores=scores.once(), damping=model.damping, **shared)
+
+    def described(self, shortlists: Sequence[tuple[Relation, float]]) -> Relation:
+        """The learned ranker's candidates, from a shortlist and a weight for each voting."""
+        parts, features = [*self.model.parts.values()], self.model.features
+        return ranker.described(self.ballot, parts, shortlists, self.trends, features)
+
+    def _reranked(self, learned: ranker.Ranker, blended: Relation) -> Relation:
+        shortlists = [
+            (ranker.shortlist(voting.scores, self.trends).once(), weight)
+            for voting, weight in self.weighted
+        ]
+        ranked = learned.scores(self.described(shortlists))
+        if self.rulebook.is_empty and self.rules.n <= ranker.CANDIDATES:
+            return ranked
+        return step("ranking/ranker/with_rest", ranked=ranked.once(), blended=blended)
 
     def job(self, label: str) -> Job:
         return Job(label, self.graph.items.count())
@@ -161,6 +183,8 @@ class Ranking:
             _reasons(voting, scaled if is_blend else blended, blended, lists)
             for voting, scaled in self.shared_out
         )
+        if self.model.ranker:
+            reasons = step("ranking/ranker/merged_reasons", reasons=reasons)
         for reason, factors in self._lifts:
             words = {"kind": reason.kind, "wording": reason.wording}
             reasons = step(

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -26,11 +26,15 @@ from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.graph import Graph, Log
 from cfsql.parts.item import ItemCF
 from cfsql.parts.settings import LOG, Similarity
+from cfsql.parts.tuning import Feature
+from cfsql.ranking.ranker import Ranker
 
 _ALONE = {part.as_model(): name for name, part in PARTS.items()}
 BUILT_IN = (*_ALONE, "blend")
 MODELS = (*BUILT_IN, "tuned")
+_RANKED = "ranker"  # the kind of a model that has one
 PART_OPTIONS = {name: one for part in PARTS.values() for name, one in part.declared().items()}
+_OF_A_RANKER = ("trend", "half_life", "slow_half_life", "learn_from")
 # The saved settings of ItemCF and UserCF always list these, and others where they are not usual.
 _ALWAYS_SAVED = (*Similarity.declared(), "power", "novelty")
 
@@ -121,6 +125,9 @@ class Model(Options):
         "as \"country = 'France' and days_ago < 90\".",
         heading=LOG,
     )
+    ranker: Ranker | None = None  # with one, a model may have several parts of a kind
+    # If `tune` chose it: the split whose test events it did not read.
+    chosen_on: Mapping[str, Any] | None = field(default=None, compare=False)
 
     @classmethod
     def named(cls, name: str, given: Mapping[str, Any]) -> "Model":
@@ -143,6 +150,17 @@ class Model(Options):
     def of_part(cls, part: Part, **settings: Any) -> "Model":
         return cls(part.as_model(), {part.name: part}, **settings)
 
+    @classmethod
+    def ranked(cls, members: Sequence[tuple[Part, float]], ranker: Ranker, **own: Any) -> "Model":
+        """Some parts with their weights. The second ItemCF is named item_2, and so on."""
+        parts: dict[str, Part] = {}
+        mix = []
+        for part, weight in members:
+            earlier = sum(type(other) is type(part) for other in parts.values())
+            parts[name := f"{part.name}_{earlier + 1}" if earlier else part.name] = part
+            mix.append((name, weight))
+        return cls(_RANKED, parts, mix=tuple(mix), ranker=ranker, **own)
+
     @property
     def is_stored(self) -> bool:
         """Whether it came with its own settings, from `tune` or `fit --as`."""
@@ -158,7 +176,13 @@ class Model(Options):
     @property
     def kind(self) -> str:
         """What the model is underneath, whatever name it is stored under."""
+        if self.ranker:
+            return _RANKED
         return "blend" if len(self.parts) > 1 else self.first_part.as_model()
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.ranker.features if self.ranker else ()
 
     @property
     def first_part(self) -> Part:
@@ -184,9 +208,11 @@ class Model(Options):
 
     def graph(self, log: Log, catalogue: Callable[[], Catalogue | None], titles: Relation) -> Graph:
         """The log, with all items that the parts can recommend."""
-        described = (part.described(catalogue, titles) for part in self.parts.values())
+        read = [part.described(catalogue, titles) for part in self.parts.values()]
+        read += [catalogue() for feature in self.features if feature.reads_catalogue]
+        described = max(filter(None, read), key=lambda one: bool(one.titles), default=None)
         further = [pairs for part in self.parts.values() for pairs in part.further_items(log)]
-        return Graph.of(log, next(filter(None, described), None), further)
+        return Graph.of(log, described, further)
 
     def fallback(self, name: str) -> Baseline:
         first = self.first_part
@@ -197,6 +223,8 @@ class Model(Options):
             yield from part.needs()
         if self.trend:
             yield "times", "--trend"
+        if any(feature.needs_times for feature in self.features):
+            yield "times", "The learned ranker"
 
     def uses(self, name: str, given: Mapping[str, Any]) -> bool:
         """Whether an option that was given has any effect on this model."""
@@ -236,6 +264,13 @@ class Model(Options):
 
     def saved(self) -> dict[str, Any]:
         """Its kind and options, as plain values."""
+        if self.ranker:
+            members = [
+                {"part": part.name, "share": self.weights[name], **_plain(part.differences({}))}
+                for name, part in self.parts.items()
+            ]
+            own = {name: getattr(self, name) for name in _OF_A_RANKER}
+            return {"model": self.kind, "parts": members, **own, **self.ranker.saved()}
         first, kinds = self.first_part, tuple(map(type, self.parts.values()))
         usual = {name: getattr(first, name) for name in _ALWAYS_SAVED if kinds[0] in PAIR}
         options = self.options(**usual)
@@ -245,10 +280,18 @@ class Model(Options):
 
     @classmethod
     def from_saved(cls, name: str, saved: Mapping[str, Any]) -> "Model":
-        return replace(cls.named(saved["model"], saved), name=name)
+        if saved["model"] != _RANKED:
+            return replace(cls.named(saved["model"], saved), name=name)
+        members = [_member(one) for one in saved["parts"]]
+        ranker = Ranker.from_saved(saved, [part for part, _ in members])
+        own = cls.checked({option: saved.get(option) for option in _OF_A_RANKER})
+        return replace(cls.ranked(members, ranker, **own), name=name)
 
     def as_flags(self) -> str:
-        """The model and its options as they are typed after a command."""
+        """The model and its options as they are typed after a command, or a ranker's summary."""
+        if self.ranker:
+            features = ", ".join(dict.fromkeys(one.name for one in self.features))
+            return f"{self.kind} over {', '.join(self.parts)}, with {features}"
         words, first = [self.kind], self.first_part
         usual = {"k": first.k} if isinstance(first, Neighbourly) else {}
         for name, value in _plain(usual | self.options()).items():
@@ -257,6 +300,16 @@ class Model(Options):
 
 
 MODEL_OPTIONS = PART_OPTIONS | Model.declared() | SIDES
+
+
+def _member(saved: Mapping[str, Any]) -> tuple[Part, float]:
+    """One part of a saved ranker, and its weight."""
+    check_choice("A part", saved["part"], tuple(PARTS))
+    check_range("A part's share", saved["share"], 0, 16)
+    check_names(saved, PART_OPTIONS, dict.fromkeys(("part", "share")))
+    part = PARTS[saved["part"]].taking(checked(PART_OPTIONS, saved))
+    part.check()
+    return part, float(saved["share"])
 
 
 def _plain(value: Any) -> Any:

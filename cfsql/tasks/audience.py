@@ -6,10 +6,9 @@ from cfsql.engine import packing
 from cfsql.engine.plan import Relation, step
 from cfsql.errors import UsageError
 from cfsql.options import Options, option
-from cfsql.parts.base import Personal
+from cfsql.parts.base import Personal, shares
 from cfsql.parts.kernel import nearest
 from cfsql.parts.recipients import Recipients
-from cfsql.ranking.lists import shares
 from cfsql.ranking.rules import Rules
 from cfsql.tasks.ids import several, typed
 from cfsql.tasks.recommend import Recommender

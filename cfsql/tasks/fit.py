@@ -29,7 +29,8 @@ def fit(workspace: Workspace, model: Model, own_name: str | None = None) -> list
     name = own_name or model.name
     recommender = Recommender(workspace, model, shared_finder=Finder(workspace.backend))
     is_shown = name in MODELS
-    exported = [part for part in model.neighbourly if part.is_exported and is_shown]
+    by_side = {part.side: part for part in reversed(model.neighbourly) if part.is_exported}
+    exported = [by_side[side] for side in sorted(by_side) if is_shown]
     for part in exported:
         workspace.store.check_ours(f"{part.side}_neighbours")
     recommender.check_data(Rules())

@@ -15,7 +15,9 @@ from cfsql.tasks.checks import check_needs
 from cfsql.tasks.recommend import Recommender
 from cfsql.workspace.base import Workspace
 
-OPTIONS = {name: PART_OPTIONS[name] for name in ("max_degree", "window", "backward", "via")}
+OPTIONS = {
+    name: PART_OPTIONS[name] for name in ("max_degree", "window", "backward", "via", "k", "ridge")
+}
 Facts = Iterator[tuple[str, object]]
 
 
@@ -50,6 +52,8 @@ def _costs(workspace: Workspace, model: Model, part: Neighbourly) -> Facts:
         workspace.backend,
     )
     yield f"{part.as_model()} pairs to count", backend.value(kernel.costs.total("cost"))
+    for what, size in part.further_costs(kernel).items():
+        yield f"{part.as_model()} {what}", backend.value(size)
     if part.max_degree is not None:
         yield f"{part.as_model()} {kernel.nouns[1]}s left out", kernel.left_out(backend)
 

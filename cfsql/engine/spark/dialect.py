@@ -10,6 +10,15 @@ from sqlglot.optimizer.qualify import qualify
 
 Columns = tuple[tuple[str, tuple[str, ...]], ...]  # each input's name, and its columns
 
+_LIST_FUNCTIONS = {
+    "list_extract": "try_element_at({a}, int({b}))",
+    "list_select": "transform({b}, _at -> element_at({a}, int(_at)))",
+    "list_position": "nullif(array_position({a}, {b}), 0)",
+    "list_dot_product": (
+        "aggregate(zip_with({a}, {b}, (_x, _y) -> _x * _y), 0d, (_x, _y) -> _x + _y)"
+    ),
+}
+
 
 @lru_cache(maxsize=1_000)
 def translate(text: str, inputs: Columns, keeps_order: bool) -> str:
@@ -59,6 +68,17 @@ def _for_spark(node: exp.Expr) -> exp.Expr:
             items, merge = node.expressions
             rest = _spark("slice({items}, 2, size({items})), {items}[0]", items=items)
             return exp.Anonymous(this="aggregate", expressions=[rest, merge])
+        case exp.Anonymous() if template := _LIST_FUNCTIONS.get(node.name.lower()):
+            return _spark(template, **dict(zip("ab", node.expressions, strict=True)))
+        case exp.ArraySlice():  # Spark takes a length for the end
+            ends = {"start": node.args["start"], "end": node.args["end"]}
+            return _spark("slice({items}, {start}, {end} - {start} + 1)", items=node.this, **ends)
+        case exp.ArrayAgg(this=exp.Order() as order):
+            [key] = order.expressions
+            pairs = "array_sort(collect_list(named_struct('key', {key}, 'value', {value})))"
+            return _spark(
+                f"transform({pairs}, _pair -> _pair.value)", key=key.this, value=order.this
+            )
         case exp.CTE():
             node.set("materialized", None)
         case exp.DataType(this=exp.DataType.Type.UINT):

@@ -1,13 +1,13 @@
 """`tune`: a search for settings that never sees a test event. docs/tuning.md has the method."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cfsql.engine.base import Row
-from cfsql.errors import DataError
+from cfsql.errors import DataError, UsageError
 from cfsql.options import Option, Options, checked, option
 from cfsql.parts.settings import Valuation
 from cfsql.ranking.model import PART_OPTIONS
@@ -15,6 +15,7 @@ from cfsql.ranking.rules import Rules
 from cfsql.store.results import save_tuned
 from cfsql.tasks import checks
 from cfsql.tasks.evaluate import Examiner
+from cfsql.tasks.models import is_model_file, write_model
 from cfsql.tasks.splits import SPLITS, Files, Split, hold_out
 from cfsql.tasks.tune.budget import Budget
 from cfsql.tasks.tune.search import Search
@@ -32,11 +33,41 @@ class Tuning(Options):
     heading = "Everyday"
 
     validate: str | None = option(
-        None, "NAME", "The question to tune for; by default, as --split.", choices=SPLITS
+        None,
+        "NAME",
+        "Which events to hide for validation; by default they are chosen as --split does.",
+        choices=SPLITS,
     )
-    metric: str = option(METRICS[0], "NAME", "What to make as high as can be.", choices=METRICS)
-    budget: int = option(56, "TRIALS", "Most trials to run.", between=(1, 10_000))
-    minutes: float | None = option(None, "M", "Stop after about M minutes.", between=(0, 10**6))
+    periods: int | None = option(
+        None,
+        "P",
+        "With --validate time, validate on P periods in a row, and not on one season alone.",
+        between=(1, 100),
+    )
+    days: int | None = option(
+        None, "D", "The length of a validation period in days, 30 by default.", between=(1, 3650)
+    )
+    metric: str = option(METRICS[0], "NAME", "The metric to maximize.", choices=METRICS)
+    budget: int = option(
+        56,
+        "TRIALS",
+        "The most trials to run. A trial runs one part, such as ItemCF, with one set of options.",
+        between=(1, 10_000),
+    )
+    minutes: float | None = option(
+        None, "M", "Cut the search short, so as to finish in about M minutes.", between=(0, 10**6)
+    )
+    export: Any = option(
+        None,
+        "FILE.json",
+        "Also write the chosen model to this file, whose name then serves as a MODEL.",
+        kind=Path,
+    )
+
+    def in_periods(self, kind: str) -> Split | None:
+        if not (self.periods or self.days):
+            return None
+        return Split.of({"split": kind, "periods": self.periods or 1, "days": self.days})
 
     @classmethod
     def accepted(cls) -> dict[str, Option]:
@@ -47,11 +78,12 @@ class Tuning(Options):
 
 
 def tune(workspace: "Workspace", options: Mapping[str, Any]) -> list[Row]:
-    tuning, rules, split = Tuning.of(options), Rules.of(options), Split.of(options)
+    tuning, rules = Tuning.of(options), Rules.of(options)
+    split = Split.of({**options, "periods": None, "days": None})  # those are for validation
     backend, reporter, given = workspace.backend, workspace.reporter, checked(PART_OPTIONS, options)
     test, store, log = options.get("test"), workspace.store, workspace.log()
-    if isinstance(test, str | PathLike) and not Path(test).exists():
-        raise DataError(f"Cannot read {test}: No such file or directory. Check the path.")
+    kind = tuning.validate or (split.split if test is None else "random")
+    _check(workspace, tuning, kind, test)
     with reporter.progress("Tuning", tuning.budget) as advance:
         budget = Budget(tuning.budget, tuning.minutes, advance)
         if test is None:
@@ -59,22 +91,46 @@ def tune(workspace: "Workspace", options: Mapping[str, Any]) -> list[Row]:
         judge = Valuation.taking(given)
         checks.check_needs(backend, log, judge.needs())
         checks.check_kinds(backend, log, judge.event_weights)
-        kind = tuning.validate or (split.split if test is None else "random")
         fixed = {name: value for name, value in given.items() if name != "event_weights"}
         space = Space.of(workspace, log, kind != "random", rules.include_seen, fixed)
-        if kind == "random" and space.days:
+        if kind == "random" and space.facts.days:
             reporter.note(
                 "The data has times, but validation is random: it asks for gaps in the past, which "
                 "is far easier than what comes next. For that, pass --validate time, last or "
                 "visits."
             )
-        validation = Validation(
-            kind, split, judge, rules.include_seen, "content" not in space.parts
+        may_copy = (
+            space.widest().graph(log, workspace.catalogue, workspace.titles()).catalogue is None
         )
-        examiner = Examiner(workspace, *validation.cut(backend, log), rules)
-        search = Search(Trials(examiner, space.start(), tuning.metric), space, budget)
+        validation = Validation(
+            kind,
+            split,
+            judge,
+            rules.include_seen,
+            may_copy,
+            tuning.in_periods(kind),
+        )
+        examiners = [Examiner(workspace, *cut, rules) for cut in validation.cuts(backend, log)]
+        trials = Trials(examiners, space.widest(), tuning.metric)
+        search = Search(trials, space, budget, tuning.metric, rules.seed)
         summary = Summary(search, search.run(), tuning.metric, rules)
         board, words = summary.leaderboard(), summary.in_words()
-    save_tuned(store, summary.winner.model.saved(), asdict(split))
+    chosen_on = split.saved(backend, log)
+    save_tuned(store, summary.winner.model.saved(), chosen_on)
+    if tuning.export is not None:
+        write_model(replace(summary.winner.model, chosen_on=chosen_on), Path(tuning.export))
+        reporter.note(f"Wrote {tuning.export}.")
     reporter.note(words)
     return board
+
+
+def _check(workspace: "Workspace", tuning: Tuning, kind: str, test: object) -> None:
+    """Before minutes are spent."""
+    if isinstance(test, str | PathLike) and not Path(test).exists():
+        raise DataError(f"Cannot read {test}: No such file or directory. Check the path.")
+    if (tuning.periods or tuning.days) and kind not in ("time", "visits"):
+        raise UsageError("--periods and --days cut the data by time. Add --validate time.")
+    if tuning.export is not None:
+        if not is_model_file(tuning.export):
+            raise UsageError(f"--export needs a name that ends in .json, not {tuning.export}.")
+        workspace.check_target("--export", Path(tuning.export), [test])

@@ -25,9 +25,12 @@ class Budget:
         ahead = min(3 * elapsed / max(self.spent, 1), elapsed)
         return self.minutes is not None and elapsed + ahead > 60 * share * self.minutes
 
-    def spend(self, trials: int, share: float = 1.0) -> None:
-        """`share` is how much of the whole may be gone afterwards."""
-        if self.is_late(share) or self.spent + trials > share * self.trials:
+    def narrow(self, share: float) -> None:
+        """Gives up all but this share of the trials that are left."""
+        self.trials = self.spent + int(min(share, 1) * (self.trials - self.spent))
+
+    def spend(self, trials: int) -> None:
+        if self.is_late() or self.spent + trials > self.trials:
             raise SpentError
         self.spent += trials
         for _ in range(trials):

@@ -1,190 +1,188 @@
-"""Improves a model one setting at a time, on estimates from its parts' candidates."""
+"""Improves a plain blend one setting at a time, on estimates from its parts' shortlists."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
-from cfsql.parts.base import Part
+from cfsql.parts.base import Neighbourly, Part
 from cfsql.ranking.model import Model
 from cfsql.tasks.tune.budget import Budget, SpentError
-from cfsql.tasks.tune.space import (
-    TRENDS,
-    WEIGHTS,
-    Dial,
-    Space,
-    around,
-    changed,
-    live,
-    novelty_of,
-    rarer,
-    rungs,
-    turned,
-    weighed,
-    with_novelty,
-)
-from cfsql.tasks.tune.trials import WORTH_A_MOVE, Candidates, Leader, Trial, Trials
+from cfsql.tasks.tune.space import TRENDS, WEIGHTS, Space, is_valid, rungs, weighed, with_part
+from cfsql.tasks.tune.trials import Trials
 
-_WORTH_A_PART = 0.003  # as a share of the metric
+# All as shares of the metric. Smaller gains are noise, and tend to lead to a costly model.
+WORTH_A_MOVE = 0.001
+_WORTH_A_PART = 0.003
 _WORTH_TRIALS = 0.12  # as a share of the weights
-_FREE = ("again", "trending")  # these parts have no neighbours, and cost no trial
-_FAR_NOVELTY = 0.25  # further from that of a part's candidates, an estimate is poor
 
 
-class Climb(Leader):
-    """Judges every change by the whole of `best`. It may spend `share` of the budget."""
+class Climb:
+    """Judges every change by the whole of `best`."""
 
-    def __init__(
-        self, trials: Trials, space: Space, budget: Budget, start: Model, share: float
-    ) -> None:
-        self.trials, self.space, self.budget, self._share = trials, space, budget, share
-        self._tried: set[tuple[Part, ...]] = set()
-        self.best = self._first(start)
-
-    def run(self, names: Sequence[str], rounds: int) -> None:
-        """Tunes the settings of these parts, and the blend of all."""
-        try:
-            self._climb(names, rounds)
-        except SpentError:
-            self._blend()
-
-    def _first(self, model: Model) -> Trial:
-        pool: dict[str, Candidates] = {}
-        for name in (name for name in self.space.parts if name in model.parts):
+    def __init__(self, trials: Trials, space: Space, budget: Budget) -> None:
+        self.trials, self.space, self.budget = trials, space, budget
+        self.tried: list[Part] = []
+        self._counts_all = False  # the panel's parts without neighbours are next to free
+        self._lead = 0.0  # of the latest offer
+        start = space.start()
+        trials.follow_trend(start)
+        for part in start.parts.values():
             with suppress(SpentError):
-                if pool:
-                    self.budget.spend(name not in _FREE)
-                else:
-                    self.budget.spent += 1  # without one trial there would be no model
-                pool[name] = self.trials.candidates(model, name)
-                self.trials.backend.table(pool[name].rows)
-        parts = {name: part for name, part in model.parts.items() if name in pool}
-        return self.trials.estimate(replace(model, parts=parts), pool)
+                self._run(part)
+        self.best = trials.estimate(replace(start, parts={one.name: one for one in self.tried}))
 
-    def _climb(self, names: Sequence[str], rounds: int) -> None:
-        names = [name for name in self.best.pool if name in names]
-        for settings in self.space.other_items() if "item" in names else ():
-            self._try(changed(self.best.model, "item", **settings), reweigh=True)
-        self._settle()
+    def weigh_kinds(self) -> None:
+        """Lets rarer kinds of event count more, in all parts at once."""
         for weights in self.space.kind_weights:
-            parts = {n: replace(p, event_weights=weights) for n, p in self.best.model.parts.items()}
-            if not self._try(replace(self.best.model, parts=parts)):
-                break
-        for _ in range(rounds):
-            before, spent = self.best, self.budget.spent
-            for dial in self.space.dials(self.best.model):
-                if dial.part in names and self._matters(dial.part):
-                    self._turn(dial)
-            for name in (name for name in names if name != "trending" and self._matters(name)):
-                for strength in self.space.strengths:
-                    self._try(changed(self.best.model, name, weight=strength))
-            self._settle()
-            # A second round gains little, so it is only for a budget that can pay for all of it.
-            if self.best is before or 2 * self.budget.spent - spent > self.budget.trials:
+            parts = self.best.model.parts.values()
+            if not self._try([one.taking(vars(one) | {"event_weights": weights}) for one in parts]):
                 return
 
-    def _matters(self, name: str) -> bool:
-        """Whether the part has enough of the blend for its settings to be worth trials."""
-        model = self.best.model
-        least = 0 if name in _FREE else _WORTH_TRIALS * sum(model.weights[n] for n in model.parts)
-        return model.weights[name] > least
+    def blend(self) -> None:
+        """Tunes the weights and the trend, which cost no trial."""
+        self._weigh()
+        if self.space.facts.days:
+            before, lives = self.best, self.space.half_lives
+            self._walk_setting("trend", TRENDS)
+            if self.best.model.trend:
+                self._walk_setting("half_life", lives)
+                self._offer(replace(self.best.model, slow_half_life=days) for days in lives[-2:])
+                self._walk_setting("trend", TRENDS)
+            if self.best is not before and not self.budget.is_late():
+                self.trials.follow_trend(self.best.model)
+                self.best = self.trials.estimate(self.best.model)
+                self._weigh()
 
-    def _turn(self, dial: Dial) -> None:
-        """Up the ladder for as long as that helps, or else down, unless it makes no difference."""
-        origin = self.best
-        for direction in (1, -1):
-            self.lead = -1.0
-            now = getattr(origin.model.parts[dial.part], dial.setting)
-            for rung in rungs(dial.ladder, now, direction):
-                # These change how much of a part's weight its best candidates get.
-                reweigh = dial.setting in ("k", "power", "hop")
-                if not self._try(turned(self.best.model, dial, rung), reweigh):
-                    break
-            if self.best is not origin or self.lead > -WORTH_A_MOVE:
-                return
-
-    def _try(self, model: Model, reweigh: bool = False) -> bool:
-        """Finds the candidates of the parts that changed, and moves there if that is better."""
-        names = [name for name, part in model.parts.items() if part != self.best.model.parts[name]]
-        key = tuple(with_novelty(model.parts[name], 0.0) for name in names)
-        if not names or key in self._tried:
-            return False
-        self._tried |= {key, tuple(with_novelty(self.best.model.parts[n], 0.0) for n in names)}
-        weights = around(WEIGHTS, model.weights[names[0]], 1) if reweigh else []
-        models = [model, *(weighed(model, names[0], weight) for weight in weights)]
-        first = self._found(model, names)
-        return self.offer(self.trials.estimate(one, first.pool) for one in models)
-
-    def _found(self, model: Model, names: Sequence[str]) -> Trial:
-        self.budget.spend(sum(name not in _FREE for name in names), self._share)
-        self.trials.keep_only([self.best])
-        found = {name: self.trials.candidates(model, name) for name in names}
-        return self.trials.estimate(model, {**self.best.pool, **found})
-
-    def _settle(self) -> None:
-        """Tunes the blend, and finds candidates anew where it now asks for others."""
-        old = self.best.model
-        self._blend()
-        new, pool = self.best.model, self.best.pool
-        is_moved = replace(old, parts=new.parts, mix=new.mix) != new
-        shifted = [
-            n for n in pool if abs(pool[n].novelty - novelty_of(new.parts[n])) > _FAR_NOVELTY
+    def try_panel(self) -> list[Part]:
+        """Puts each of the panel's other settings in its part's place. Returns all that ran."""
+        before, kinds = self.best, self.best.model.first_part.event_weights
+        panel = [
+            part.taking(vars(part) | {"event_weights": kinds})
+            for name in before.model.parts
+            for part in self.space.panel[name]
         ]
-        if stale := list(pool) if is_moved else shifted:
-            self.best = self._found(new, stale)
-            self._blend()
+        for part in panel:
+            self._try([part])
+        if self.best is not before:
+            self._weigh()
+        return [part for part in panel if part in self.tried]
 
-    def _blend(self) -> None:
-        """Tries all that needs no new candidates: the trend, weights and novelty."""
-        for _ in range(min(1 + self.budget.trials // 10, 3)):
-            before = self.best
-            if self.space.days:
-                self._blend_trend()
-            for name in self.best.pool:
-                self._blend_part(name)
-            self._estimate(rarer(self.best.model, live(self.best.model), by) for by in (-0.1, 0.1))
+    def climb_ladders(self) -> None:
+        """Moves each setting for as long as that helps, and then all again if the budget allows."""
+        self._counts_all = True
+        while self.budget.spent < self.budget.trials:
+            before, spent = self.best, self.budget.spent
+            for name in self._by_weight():
+                self._climb_part(name)
             if self.best is before:
                 return
+            self.blend()
+            if 2 * self.budget.spent - spent > self.budget.trials:
+                return
 
-    def _blend_trend(self) -> None:
-        model = self.best.model
-        # A stronger trend also favours rare items, so it is tried with less novelty too.
-        self._estimate(
-            rarer(replace(model, trend=trend), live(model), slope * (model.trend - trend))
-            for trend in around(TRENDS, model.trend, 2)
-            for slope in (0, 0.5)
-        )
-        if (model := self.best.model).trend:
-            lives = around(self.space.half_lives, model.half_life, 2)
-            self._estimate(replace(model, half_life=days) for days in lives)
-            lives = self.space.half_lives[-2:]
-            self._estimate(replace(self.best.model, slow_half_life=days) for days in (None, *lives))
+    def _climb_part(self, name: str) -> None:
+        before = self.best
+        for setting in self.space.settings(before.model.parts[name]):
+            self._turn(name, setting)
+        for strength in self.space.facts.strengths:
+            self._try([replace(self.best.model.parts[name], weight=strength)])
+        if self.best is not before:
+            self._weigh()
 
-    def _blend_part(self, name: str) -> None:
-        model = self.best.model
-        if not model.weights[name]:
-            revived = (weighed(model, name, weight) for weight in (0.12, 0.45))
-            self._estimate(rarer(one, [name], by) for one in revived for by in (0, 0.3))
-        elif len(live(model)) > 1:
-            weights = around(WEIGHTS, model.weights[name], 2) + [0.0] * _can_go(model, name)
-            self._estimate(weighed(model, name, weight) for weight in weights)
-            self._estimate(rarer(self.best.model, [name], by) for by in (-0.1, 0.1))
-
-    def _estimate(self, models: Iterable[Model]) -> None:
-        if not self.budget.is_late():
-            self.offer(self.trials.estimate(model, self.best.pool) for model in models)
-
-    def prune(self) -> dict[str, float]:
-        """Drops what adds next to nothing, and gives the share of the metric that the rest add."""
+    def pruned(self) -> tuple[Model, dict[str, float]]:
+        """Without what adds next to nothing, and the share of the metric that the rest add."""
+        best = self.best
         while True:
-            model, pool = self.best.model, self.best.pool
-            less = {n: weighed(model, n, 0.0) for n in live(model) if len(live(model)) > 1}
+            model = best.model
+            less = {name: _without(model, name) for name in model.parts if len(model.parts) > 1}
             less |= {"trend": replace(model, trend=0.0)} if model.trend else {}
-            without = {name: self.trials.estimate(one, pool) for name, one in less.items()}
-            worths = {n: -self.trials.standing(t, self.best).lead for n, t in without.items()}
-            if not self.offer((t for n, t in without.items() if _can_go(model, n)), -_WORTH_A_PART):
-                return worths
+            trials = {name: self.trials.estimate(one) for name, one in less.items()}
+            worths = {name: -self.trials.standing(one, best).lead for name, one in trials.items()}
+            # `fit` and `similar` need neighbours, so one part that shows them always stays.
+            spare = [n for n in less if any(one.is_exported for one in less[n].neighbourly)]
+            least = min(spare, key=worths.__getitem__, default=None)
+            if least is None or worths[least] >= _WORTH_A_PART:
+                return model, worths
+            best = trials[least]
+
+    def _by_weight(self) -> list[str]:
+        """The parts with enough of the blend for their settings to be worth trials."""
+        weights = {name: self.best.model.weights[name] for name in self.best.model.parts}
+        least = _WORTH_TRIALS * sum(weights.values())
+        return sorted(
+            (name for name in weights if weights[name] > least), key=lambda n: -weights[n]
+        )
+
+    def _turn(self, name: str, setting: str) -> None:
+        def move(rung: Any) -> bool:
+            self.trials.keep_only([self.best])
+            return self._try([replace(self.best.model.parts[name], **{setting: rung})])
+
+        part = self.best.model.parts[name]
+        self._walk(part.ladders[setting], getattr(part, setting), move)
+
+    def _weigh(self) -> None:
+        model = self.best.model
+        for name in reversed(list(model.parts)) if len(model.parts) > 1 else ():
+            self._walk_weight(name)
+
+    def _walk_weight(self, name: str) -> None:
+        now = self.best.model.weights[name]
+        self._walk(WEIGHTS, now, lambda rung: self._offer([weighed(self.best.model, name, rung)]))
+
+    def _walk_setting(self, name: str, ladder: Sequence[float]) -> None:
+        def move(rung: Any) -> bool:
+            return self._offer([replace(self.best.model, **{name: rung})])
+
+        self._walk(ladder, getattr(self.best.model, name), move)
+
+    def _walk(self, ladder: Sequence[float], now: float, move: Callable[[float], bool]) -> None:
+        """Up the ladder for as long as that helps, or else down. It steps over one level rung."""
+        origin = self.best
+        for direction in (1, -1):
+            is_level = False
+            for rung in rungs(ladder, now, direction):
+                self._lead = -1.0
+                was_level, is_level = is_level, not move(rung)
+                if is_level and (was_level or self._lead < 0):
+                    break
+            if self.best is not origin:
+                return
+
+    def _run(self, part: Part) -> None:
+        if part not in self.tried:
+            if self.tried:
+                self.budget.spend(self._counts_all or isinstance(part, Neighbourly))
+            else:
+                self.budget.spent += 1  # without one trial there would be no model
+            self.tried.append(part)
+        self.trials.run(part)
+
+    def _try(self, parts: Sequence[Part]) -> bool:
+        """Moves to these parts' settings if that is better."""
+        model = self.best.model
+        if not all(map(is_valid, parts)) or all(part in self.tried for part in parts):
+            return False
+        try:
+            for part in parts:
+                self._run(part)
+                model = with_part(model, part)
+        except SpentError:
+            return False
+        return self._offer([model])
+
+    def _offer(self, models: Iterable[Model]) -> bool:
+        """Moves to each of these whose lead is clear of the noise."""
+        before = self.best
+        for model in models if not self.budget.is_late() else ():
+            trial = self.trials.estimate(model)
+            standing = self.trials.standing(trial, self.best)
+            self._lead = standing.lead
+            if standing.lead > max(WORTH_A_MOVE, standing.error / 2):
+                self.best = trial
+        return self.best is not before
 
 
-def _can_go(model: Model, name: str) -> bool:
-    """`fit` and `similar` need neighbours, so one part with them always stays."""
-    return bool({"item", "user"} & set(live(model)) - {name})
+def _without(model: Model, name: str) -> Model:
+    return replace(model, parts={other: one for other, one in model.parts.items() if other != name})

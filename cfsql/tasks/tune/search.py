@@ -1,80 +1,89 @@
-"""The stages of a search. It has no chance in it, and reads the clock only under --minutes."""
+"""The stages of `tune`. It has no chance in it, and reads the clock only under --minutes."""
 
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
-from cfsql.ranking.model import Model
-from cfsql.tasks.tune.budget import Budget, SpentError
-from cfsql.tasks.tune.climb import Climb
-from cfsql.tasks.tune.space import Space, damped, damping_lines, live, trimmed
-from cfsql.tasks.tune.trials import WORTH_A_MOVE, Leader, Trial, Trials
+from cfsql.engine.reporter import counted
+from cfsql.parts.base import Part
+from cfsql.tasks.tune.budget import Budget
+from cfsql.tasks.tune.climb import WORTH_A_MOVE, Climb
+from cfsql.tasks.tune.contender import FEWEST_USERS, Contender, Source
+from cfsql.tasks.tune.space import Space, trimmed
+from cfsql.tasks.tune.trials import Trial, Trials
 
-# For filling gaps: the share of the budget that may be gone after each stage. Damping has the rest.
-_ALONE = {"user": 0.3, "item": 0.68}
-_TOGETHER = 0.82
-_FEWEST_FOR_STAGES = 16
-_TRIALS_A_ROUND = 50  # of both parts alone. A second round gains less than damping's trials do
+_BEYOND_CHANCE = 1.645  # standard errors, which luck exceeds one time in twenty
+_CHEAP_PAIRS = 30_000  # on more, the ladders get fewer trials in proportion, since each costs more
+_TIME_FOR_A_RANKER = 0.7  # under --minutes, the share that may be gone when it is begun
 
 
-class Search(Leader):
-    def __init__(self, trials: Trials, space: Space, budget: Budget) -> None:
+class Search:
+    def __init__(
+        self, trials: Trials, space: Space, budget: Budget, metric: str, seed: int
+    ) -> None:
         self.trials, self.space, self.budget = trials, space, budget
-        self.worths: dict[str, float] = {}  # the share of the metric that goes without each
-        self.finalists: list[Trial] = []  # scored exactly
+        self._metric, self._seed = metric, seed
+        self.finalists: list[Trial] = []
+        self.worths: dict[str, float] = {}  # the share of the blend's metric that goes without each
+        self.leanings: dict[Source, float] = {}  # the ranker's fit that goes without each
 
     def run(self) -> Trial:
-        start, names = self.space.start(), list(self.space.parts)
-        fills_gaps = not self.space.is_ordered
-        if fills_gaps and self.budget.trials >= _FEWEST_FOR_STAGES:
-            # An undamped blend leans on UserCF, and would starve the ItemCF that damping needs.
-            for name, share in _ALONE.items():
-                start = self._tuned_alone(start, name, share)
-                names.remove(name)
-        climb = Climb(self.trials, self.space, self.budget, start, _TOGETHER if fills_gaps else 1)
-        climb.run(names, rounds=self.budget.trials)
-        self.worths = climb.prune()
+        climb = Climb(self.trials, self.space, self.budget)
+        self._tell(f"Started with a blend of {', '.join(climb.best.model.parts)}", climb.best)
+        climb.weigh_kinds()
+        climb.blend()
+        self._tell("Tuned its weights" + " and trend" * bool(self.space.facts.days), climb.best)
+        panel = climb.try_panel()
+        self._tell(f"Tried a panel of {counted(len(panel), 'part')}", climb.best)
+        contender = self._contender(climb, panel)
+        judged = contender and contender.judged()
+        if contender and judged:
+            self._tell("Judged the ranker on users that it had not learned from", judged)
+            if self._beats(judged, plain := self._plain(climb)):
+                winner = replace(judged, model=contender.learned())
+                self._tell("Learned the ranker from all validation users", winner)
+                self.finalists = [winner, plain]
+                return winner
+        self.budget.narrow(_CHEAP_PAIRS / self.space.facts.pairs)
+        climb.climb_ladders()
+        self._tell("Searched the blend's settings", climb.best)
+        self.finalists = [best := self._plain(climb), *([judged] if judged else [])]
+        return self._simplest(best)
+
+    def _contender(self, climb: Climb, panel: list[Part]) -> Contender | None:
+        if self.trials.users < FEWEST_USERS or self.budget.is_late(_TIME_FOR_A_RANKER):
+            return None
         blend = climb.best.model
-        self.best = self._finalist(trimmed(blend, live(blend)))
-        # Damping fills gaps well. For what comes next, it has only done harm.
-        if fills_gaps and "item" in blend.parts:
-            self._damp(damped(blend, start))
-        for name in (name for name in live(blend) if name in ("item", "user")):
-            if not self.budget.is_late():
-                self.offer([self._finalist(trimmed(blend, [name]))], -WORTH_A_MOVE)
-        return self.best
+        # The blend's own choice of each kind comes first, and serves `similar` and `publish`.
+        kinds, chosen = list(blend.parts), list(blend.parts.values())
+        parts = sorted(dict.fromkeys([*chosen, *panel]), key=lambda part: kinds.index(part.name))
+        whole = Contender(self.trials, blend, parts, self.space.features, self._seed)
+        if whole.users() < FEWEST_USERS:
+            return None
+        contender, self.leanings = whole.pruned({parts[0], *climb.pruned()[0].parts.values()})
+        self.trials.backend.reporter.note(
+            f"Kept {len(contender.parts)} of {counted(len(parts), 'part')} and "
+            f"{len(contender.features)} of {counted(len(whole.features), 'feature')} for a ranker."
+        )
+        return contender
 
-    def _tuned_alone(self, model: Model, name: str, share: float) -> Model:
-        if self.budget.is_late():
-            return model
-        alone = replace(model, parts={name: model.parts[name]})
-        climb = Climb(self.trials, replace(self.space, kind_weights=()), self.budget, alone, share)
-        climb.run([name], rounds=max(self.budget.trials // _TRIALS_A_ROUND, 1))
-        return replace(model, parts={**model.parts, **climb.best.model.parts})
+    def _plain(self, climb: Climb) -> Trial:
+        blend, self.worths = climb.pruned()
+        return self.trials.exact(trimmed(blend, list(blend.parts)))
 
-    def _finalist(self, model: Model) -> Trial:
-        if known := next((one for one in self.finalists if one.model == model), None):
-            return known
-        self.finalists.append(self.trials.exact(model))
-        return self.finalists[-1]
+    def _beats(self, trial: Trial, rival: Trial) -> bool:
+        standing = self.trials.standing(trial, rival)
+        return standing.lead > max(WORTH_A_MOVE, _BEYOND_CHANCE * standing.error)
 
-    def _damp(self, start: Model) -> None:
-        """Damping cannot be estimated from candidates, so each of these trials is a whole run."""
-        undamped = self.best
-        with suppress(SpentError):
-            self.budget.spend(1)
-            self.best = self._finalist(start)
-            for line in damping_lines():
-                origin = self.best
-                for direction in (1, -1):
-                    if self.best is origin:
-                        self._follow(line(origin.model, direction))
-        best_damped, self.best = self.best, undamped
-        if self.offer([best_damped]):
-            self.worths["damping"] = -self.trials.standing(undamped, best_damped).lead
+    def _simplest(self, best: Trial) -> Trial:
+        """One of the blend's parts by itself wins a tie."""
+        blend = best.model
+        for part in blend.neighbourly if len(blend.parts) > 1 else ():
+            if part.is_exported and not self.budget.is_late():
+                alone = self.trials.of_one_part(trimmed(blend, [part.name]))
+                self.finalists.append(alone)
+                if self.trials.standing(alone, best).lead > -WORTH_A_MOVE:
+                    best = alone
+        return best
 
-    def _follow(self, models: Iterable[Model]) -> None:
-        for model in models:
-            self.budget.spend(all(one.model != model for one in self.finalists))
-            if not self.offer([self._finalist(model)], WORTH_A_MOVE):
-                return
+    def _tell(self, done: str, trial: Trial) -> None:
+        value = self.trials.value(trial)
+        self.trials.backend.reporter.note(f"{done}: {self._metric} {value:.2f}.")

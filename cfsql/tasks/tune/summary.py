@@ -5,20 +5,12 @@ from dataclasses import dataclass
 
 from cfsql.engine.base import Row
 from cfsql.engine.reporter import counted
+from cfsql.parts import PARTS
+from cfsql.parts.base import Part
 from cfsql.ranking.model import Model
 from cfsql.ranking.rules import Rules
 from cfsql.tasks.tune.search import Search
 from cfsql.tasks.tune.trials import Trial
-
-_MEANINGS = {
-    "item": "items that go with the user's own",
-    "user": "what similar users have",
-    "again": "the user's own items, once more",
-    "content": "items with like attributes",
-    "trending": "recent best-sellers",
-    "trend": "a lift for items that are rising",
-    "damping": "a mark-down for items that echo the others",
-}
 
 
 @dataclass(frozen=True)
@@ -30,14 +22,15 @@ class Summary:
 
     def leaderboard(self) -> list[Row]:
         """The winner, then the other finalists by their figures."""
+        value = self.search.trials.value
         ranked = sorted(
-            self.search.finalists, key=lambda t: (t is not self.winner, -self._value(t))
+            self.search.finalists, key=lambda one: (one is not self.winner, -value(one))
         )
         return [
             {
                 "rank": rank,
                 "model": trial.model.kind,
-                self.metric: self._value(trial),
+                self.metric: value(trial),
                 "options": trial.model.as_flags().partition(" ")[2],
             }
             for rank, trial in enumerate(ranked, 1)
@@ -45,38 +38,59 @@ class Summary:
 
     def in_words(self) -> str:
         search, model = self.search, self.winner.model
-        users = counted(search.trials.users, "validation list")
-        seen = " --include-seen" * self.rules.include_seen
-        return "\n".join(
-            [
-                f"Ran {counted(search.budget.spent, 'trial')} and stored the best as the model "
-                f"tuned. Its {self.metric} on {users} is {self._value(self.winner):.2f}. It uses:",
+        opening = (
+            f"Ran {counted(search.budget.spent, 'trial')} and stored the best as the model tuned. "
+            f"Its {self.metric} on {counted(search.trials.users, 'validation list')} is "
+            f"{search.trials.value(self.winner):.2f}."
+        )
+        if model.ranker:
+            lines = [
+                f"{opening} It is a learned ranker, and leans on:",
+                *self._leanings(),
+                *self._rivals(),
+                "Options cannot describe a ranker. `tune --export FILE.json` writes it to a file.",
+            ]
+        else:
+            flags = f"{model.as_flags()} --n {self.rules.n}"
+            lines = [
+                f"{opening} It uses:",
                 *self._ingredients(),
                 *self._rivals(),
                 "These options reproduce it:",
-                f"{model.as_flags()} --n {self.rules.n}{seen}",
+                flags + " --include-seen" * self.rules.include_seen,
             ]
-        )
+        return "\n".join(lines)
 
     def _ingredients(self) -> Iterator[str]:
         model, worths = self.winner.model, self.search.worths
-        extras = [name for name in ("trend", "damping") if getattr(model, name)]
-        for name in (*model.parts, *extras):
-            is_measured = name in worths and (name in extras or len(model.parts) > 1)
+        meanings = {name: part.summary for name, part in model.parts.items()}
+        meanings |= {"trend": "a lift for items that are rising"} if model.trend else {}
+        for name, meaning in meanings.items():
+            is_measured = name in worths and (name not in model.parts or len(model.parts) > 1)
             worth = f"; {worths[name]:.1%} lower without it" if is_measured else ""
-            yield f"  {name}: {_MEANINGS[name]}{worth}"
+            yield f"  {name}: {meaning}{worth}"
+
+    def _leanings(self) -> Iterator[str]:
+        """By what each adds that the others cannot stand in for."""
+        leanings = self.search.leanings
+        names = {part: name for name, part in self.winner.model.parts.items()}
+        total = sum(leanings.values()) or 1.0
+        for source in sorted(leanings, key=lambda source: -leanings[source]):
+            share = f"  {max(leanings[source], 0) / total:4.0%}"
+            if isinstance(source, Part):
+                flags = Model.of_part(source).as_flags()
+                yield f"{share} {names[source]}: {source.summary} ({flags})"
+            elif not source.is_context:
+                yield f"{share} {source.name}: {source.in_words()}"
 
     def _rivals(self) -> Iterator[str]:
         """What a shop could do with no model at all."""
         trials, space = self.search.trials, self.search.space
-        rivals = [name for name in space.parts if name in ("trending", "again")]
-        for name in rivals or ["popular"]:
-            lives = space.half_lives[1::2] if name == "trending" else [None]
-            models = (Model.named(name, {**space.fixed, "half_life": days}) for days in lives)
-            theirs = max(self._value(trials.exact(model)) for model in models)
-            lead = self._value(self.winner) - theirs
+        for kind in (kind for kind in PARTS.values() if kind.is_rival(space.facts)):
+            part = kind.taking(space.fixed)
+            lives = space.half_lives[1::2] if kind.reads_half_life else [Model.half_life]
+            models = (Model.of_part(part, half_life=days) for days in lives)
+            theirs = max(trials.value(trials.exact(model)) for model in models)
+            lead = trials.value(self.winner) - theirs
             how = f"{abs(lead):.2f} {'ahead of' if lead >= 0 else 'behind'}"
-            yield f"That is {how} {name} alone, which scores {theirs:.2f}."
-
-    def _value(self, trial: Trial) -> float:
-        return self.search.trials.standing(trial, trial).value
+            yield f"That is {how} {kind.name} alone, which scores {theirs:.2f}."

@@ -10,9 +10,9 @@ from cfsql.parts.settings import Valuation
 from cfsql.tasks import checks
 from cfsql.tasks.splits import Cut, Split, hold_out
 
-_SAMPLE = 160_000  # in the units of sql/tasks/tune/sample.sql
-_RANDOM_SAMPLE = 260_000  # its search has fewer parts, and turns on smaller differences
-_ENOUGH_PAIRS = 200_000
+# In the units of sql/tasks/tune/sample.sql. A visit's step has one hit, and so teaches least.
+_SAMPLES = {"random": 260_000, "last": 200_000, "time": 260_000, "visits": 320_000}
+_ENOUGH_PAIRS = 150_000
 _MOST_COPIES = 5
 # Each held-out visit makes several cases, so fewer will do, and the trend stays fresher.
 _FRACTIONS = {"random": 0.2, "last": 0.2, "time": 0.2, "visits": 0.1}
@@ -25,34 +25,45 @@ class Validation:
     judge: Valuation  # whose weights say which held-out pairs are hits
     include_seen: bool
     may_copy: bool  # copies rename the items, so a catalogue would not know them
+    periods: Split | None = None  # if the validation has some of its own
 
-    def cut(self, backend: Backend, log: Log) -> tuple[Cut, Relation]:
+    def cuts(self, backend: Backend, log: Log) -> list[tuple[Cut, Relation]]:
         """What to learn from, and the pairs of a sample of users that must then be found."""
         if self.kind != "random":
             checks.check_needs(backend, log, [("times", f"--validate {self.kind}")])
         elif self.may_copy:
             log = _copied(backend, log)
+        # A test file of last baskets is not `--split last`, which holds out a single item.
+        split, whole_step = self._split(), self.split.split != "last"
         try:
-            # A test file of last baskets is not `--split last`, which holds out a single item.
-            cut = hold_out(backend, log, self._split(), whole_step=self.split.split != "last")
+            cuts = [hold_out(backend, log, split, at, whole_step) for at in range(split.parts)]
         except DataError as error:
+            if self.periods:  # it names the period that is empty
+                raise
             raise self._too_little() from error
+        return [self._sampled(backend, cut) for cut in cuts]
+
+    def _sampled(self, backend: Backend, cut: Cut) -> tuple[Cut, Relation]:
         test = cut.test(self.judge)
         if not self.include_seen:
             test = test.where("not is_repeat")
-        earlier = (cut.histories or cut.train).pairs
-        size = _RANDOM_SAMPLE if self.kind == "random" else _SAMPLE
+        earlier, size = (
+            (cut.histories or cut.train).pairs,
+            _SAMPLES[self.kind] // self._split().parts,
+        )
         test = step("tasks/tune/sample", test=test, earlier=earlier, size=size).kept()
         if not backend.value(test.count()):
             raise self._too_little()
         if self.kind == "last":
             # Users outside the sample keep everything, as they will when the model is used. Not so
-            # for gaps: an item's count must lack all its hidden pairs, or damping is misjudged.
+            # for gaps: an item's count must lack all its hidden pairs, or echoes are misjudged.
             spared = cut.held.events.outside("user_id", test, "user_id")
             cut = replace(cut, train=Log.of(union([cut.train.events, spared]).kept()))
         return cut, test
 
     def _split(self) -> Split:
+        if self.periods:
+            return self.periods
         is_same_cut = self.kind == self.split.split != "random"
         fraction = self.split.fraction if is_same_cut else _FRACTIONS[self.kind]
         # Another seed: under the test split's own, no training pair would be drawn.
@@ -61,9 +72,10 @@ class Validation:
     def _too_little(self) -> DataError:
         if self.kind == "random":
             return DataError("There are too few ratings to tune on. Load more.")
+        other = "fewer --periods" if self.periods else "--validate random"
         return DataError(
             f"Validation by {self.kind} leaves nothing to learn from or to find. "
-            "Load more ratings, or pass --validate random."
+            f"Load more ratings, or pass {other}."
         )
 
 

@@ -1,7 +1,8 @@
--- What each validation user adds to the metric.
+-- What each validation user adds to the metric, in one period.
 -- Input:  user_metrics; $metric
--- Output: gains (user_id, gain, divisor). The metric is 100 times the ratio of the two sums.
+-- Output: gains (period, user_id, gain, divisor). The metric is 100 times the ratio of the sums.
 select
+    fold as period,
     user_id,
     case $metric
         when 'user_recall' then user_recall

@@ -1,14 +1,25 @@
--- How one model stands against another, user by user.
+-- How one model stands against another, user by user. A user's copies, periods and steps of a visit
+-- are not independent, so they count as one in the standard error.
 -- Input:  mine, theirs (gains of the same users)
 -- Output: one row: my metric, my lead as a share of their gains, and the standard error of that
-with totals as (
+with people as (
     select
-        100 * exact_sum(mine.gain) / nullif(sum(mine.divisor), 0) as value,
+        exact_sum(mine.gain) as gain,
+        sum(mine.divisor) as divisor,
         exact_sum(mine.gain - theirs.gain) as lead,
-        exact_sum(power(mine.gain - theirs.gain, 2)) as squares,
-        greatest(exact_sum(theirs.gain), 1e-9) as base
+        exact_sum(theirs.gain) as base
     from mine
-    inner join theirs on mine.user_id = theirs.user_id
+    inner join theirs on mine.period = theirs.period and mine.user_id = theirs.user_id
+    group by person_of(mine.user_id)
+),
+
+totals as (
+    select
+        100 * exact_sum(gain) / nullif(sum(divisor), 0) as value,
+        exact_sum(lead) as lead,
+        exact_sum(lead * lead) as squares,
+        greatest(exact_sum(base), 1e-9) as base
+    from people
 )
 
 select
