@@ -6,8 +6,7 @@ from typing import Any, cast
 from cfsql.api.connection import Connection
 from cfsql.errors import check_range
 from cfsql.ingest.loading import Load
-from cfsql.ingest.options import Reading, replacing
-from cfsql.ingest.queries import Selection
+from cfsql.ingest.options import Reading, Selection, replacing
 from cfsql.ingest.sources import Source
 from cfsql.options import check_names
 from cfsql.ranking.model import Model

@@ -9,8 +9,8 @@ from cfsql.ingest.advice import catalogues, events, shapes
 from cfsql.ingest.advice.wording import Origin
 from cfsql.ingest.descriptions import Descriptions
 from cfsql.ingest.faults import NothingToRead, ShapeError
-from cfsql.ingest.options import Reading
-from cfsql.ingest.queries import Selection, recorded, selected
+from cfsql.ingest.options import Reading, Selection
+from cfsql.ingest.queries import recorded, selected
 from cfsql.ingest.reader import Reader
 from cfsql.ingest.roles import DETAILS, RATINGS, TITLES, Content
 from cfsql.ingest.sources import Source, is_database, label_of

@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest import summary
-from cfsql.ingest.incoming import Incoming, Request
-from cfsql.ingest.options import Reading
-from cfsql.ingest.queries import Selection
+from cfsql.ingest.options import Reading, Selection
 from cfsql.ingest.reader import Reader
 from cfsql.ingest.roles import CATALOGUE, PEOPLE
 from cfsql.ingest.sources import Source, files_of, is_database
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
+
+if TYPE_CHECKING:
+    from cfsql.ingest.incoming import Incoming
 
 _STREAMING_MEMORY, _STREAMING_THREADS = 600_000_000, 3
 
@@ -83,27 +85,27 @@ class Load:
             store.engine.reporter.note(note)
         return {"rows": 0, **outcome.totals} | incoming.counts
 
-    def _read(self, reader: Reader) -> Incoming:
+    def _read(self, reader: Reader) -> "Incoming":
+        from cfsql.ingest.incoming import Incoming, Request  # other commands start without it
+
         incoming = Incoming(reader, self.append, self.min_rating)
+        # The options describe the events, if there are any.
+        beside = (
+            (self.reading.for_companion(), None) if self.sources else (self.reading, self.selection)
+        )
         with reader.engine.reporter.progress("Reading"):
             if self.sources:
                 request = Request(self.sources, self.reading, self.selection, self.names)
                 incoming.read_events(request, self.replace)
             if self.catalogue is not None:
-                incoming.read_descriptions(self._beside(self.catalogue), CATALOGUE)
+                incoming.read_descriptions(Request([self.catalogue], *beside), CATALOGUE)
             if self.people is not None:
-                incoming.read_descriptions(self._beside(self.people), PEOPLE)
+                incoming.read_descriptions(Request([self.people], *beside), PEOPLE)
             if self.titles is not None:
-                incoming.read_titles(self._beside(self.titles))
+                incoming.read_titles(Request([self.titles], *beside))
         return incoming
 
-    def _beside(self, source: Source) -> Request:
-        """The options describe the events, if there are any."""
-        if self.sources:
-            return Request([source], self.reading.for_companion(), None)
-        return Request([source], self.reading, self.selection)
-
-    def _plan(self, incoming: Incoming, store: Store) -> Outcome:
+    def _plan(self, incoming: "Incoming", store: Store) -> Outcome:
         """For a load that keeps the stored events: all that has to read them. Writes nothing."""
         if not incoming.has_events:
             return Outcome(*summary.of_ratings(store, "store.ratings", incoming))
@@ -119,7 +121,7 @@ class Load:
         changed |= {"pairs"} if changes["added"] or changes["removed"] else set()
         return Outcome(totals, notes, changed)
 
-    def _write(self, incoming: Incoming, store: Store, planned: Outcome | None) -> Outcome:
+    def _write(self, incoming: "Incoming", store: Store, planned: Outcome | None) -> Outcome:
         engine = store.engine
         # Ids repeat, so a dictionary packs them best, and trying FSST would only cost time.
         packing = engine.configured(disabled_compression_methods="fsst")
@@ -147,7 +149,7 @@ class Load:
                 outcome.notes.append(f"Dropped the outdated {what}; `cfsql fit` stores new ones.")
         return outcome
 
-    def _write_afresh(self, incoming: Incoming, store: Store) -> Outcome:
+    def _write_afresh(self, incoming: "Incoming", store: Store) -> Outcome:
         engine, notes = store.engine, []
         if remaining := store.count("ratings"):  # they have columns of the user's own
             engine.run("ingest/write/absent_ratings")

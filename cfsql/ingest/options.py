@@ -90,6 +90,20 @@ class Loading(Options):
 
 
 @dataclass(frozen=True)
+class Selection:
+    """What --query or --table asks for."""
+
+    query: str | None = None
+    table: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.query is not None and self.table is not None:
+            raise UsageError("Give either --query or --table, not both.")
+        if self.query is not None and not self.query.strip():
+            raise UsageError("--query is empty.")
+
+
+@dataclass(frozen=True)
 class Reading(Options):
     """A role whose column is "" is left unread."""
 

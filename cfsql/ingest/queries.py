@@ -16,7 +16,7 @@ from cfsql.errors import DataError, UsageError
 from cfsql.ingest import roles
 from cfsql.ingest.columns import Column, cells_of, literal, names_of, quoted, typed_columns
 from cfsql.ingest.faults import NothingToRead
-from cfsql.ingest.options import MAX_LINE_BYTES, Reading
+from cfsql.ingest.options import MAX_LINE_BYTES, Reading, Selection
 from cfsql.ingest.reader import Reader
 from cfsql.ingest.records import Batch
 from cfsql.ingest.roles import ANY_TABLE, Content
@@ -27,20 +27,6 @@ _ID_ENDING = re.compile(r"(?i:(^|[\W_])(id|key|code|no|nr|sku))$|[a-z](Id|ID|Key
 _ALIAS = re.compile(r'(?i)(\w+|"[^"]+")\s+as\s+(\w+|"[^"]+")')
 # The first can drop a limit above a left join. With the second, a try_cast may throw.
 _OPTIMIZERS_OFF = "statistics_propagation,type_pushdown"
-
-
-@dataclass(frozen=True)
-class Selection:
-    """What --query or --table asks for."""
-
-    query: str | None = None
-    table: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.query is not None and self.table is not None:
-            raise UsageError("Give either --query or --table, not both.")
-        if self.query is not None and not self.query.strip():
-            raise UsageError("--query is empty.")
 
 
 @contextmanager

@@ -2,11 +2,14 @@
 
 import shlex
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from cfsql.engine.duckdb import Row
 from cfsql.engine.reporter import counted
-from cfsql.ingest.incoming import Incoming, Listed
 from cfsql.store.tables import Store
+
+if TYPE_CHECKING:
+    from cfsql.ingest.incoming import Incoming, Listed
 
 _END_OF_SMALL_TIMES = datetime(1971, 1, 1)  # 31 million seconds
 
@@ -32,7 +35,7 @@ def of_changes(changes: Row) -> list[str]:
     return [*notes, f"The number of ratings changed by {changes['added'] - changes['removed']:+,}."]
 
 
-def of_ratings(store: Store, pairs: str, incoming: Incoming) -> tuple[dict[str, int], list[str]]:
+def of_ratings(store: Store, pairs: str, incoming: "Incoming") -> tuple[dict[str, int], list[str]]:
     """The totals of the table `pairs`, and notes on its ids."""
     engine, notes = store.engine, []
     [totals] = engine.rows("ingest/write/totals", pairs=pairs)
@@ -50,7 +53,7 @@ def of_ratings(store: Store, pairs: str, incoming: Incoming) -> tuple[dict[str, 
     return totals, notes
 
 
-def _unrated(store: Store, pairs: str, listed: Listed) -> list[str]:
+def _unrated(store: Store, pairs: str, listed: "Listed") -> list[str]:
     noun, role = listed.noun, listed.role
     [found] = store.engine.rows("ingest/write/unrated", pairs=pairs, listed=listed.table, role=role)
     known = "rated item" if role == "item" else "user of the ratings"

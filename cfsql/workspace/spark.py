@@ -19,8 +19,7 @@ from cfsql.engine.spark.backend import SparkBackend
 from cfsql.engine.spark.engine import SparkEngine
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest.loading import Load
-from cfsql.ingest.options import Reading
-from cfsql.ingest.queries import Selection
+from cfsql.ingest.options import Reading, Selection
 from cfsql.ingest.roles import RATINGS, Content
 from cfsql.ingest.sources import Source, is_database
 from cfsql.ingest.spark.files import CONVERT, Files, location
