@@ -104,7 +104,9 @@ class Shop:
         for when, item, weight in new:
             if when in fades:
                 voters[item] = max(voters[item], weight * fades[when])
-        return voters
+        last = {item: steps.index(when) for when, item, _ in sorted(new)}
+        latest = sorted(voters, key=lambda item: (last[item], self.items.index(item)))
+        return {item: voters[item] for item in latest[:20]}
 
     def _passes(self, item, exclude, filter):
         cells = [(self.attributes.get((item, name), ()), wanted) for name, wanted in filter.items()]
@@ -232,7 +234,7 @@ def random_requests(shop, seed, count):
     for _ in range(count):
         yield {
             "user": chance.choice([None, "stranger", *IDS[:7]]),
-            "items": chance.choices([*shop.items, "unknown"], k=chance.choice([0, 0, 1, 2, 5])),
+            "items": chance.choices([*shop.items, "unknown"], k=chance.choice([0, 0, 1, 2, 5, 60])),
             "n": chance.choice([1, 5, 10, 40]),
             "exclude": chance.sample(shop.items, chance.choice([0, 0, 4])),
             "filter": chance.choice(

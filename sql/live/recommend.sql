@@ -51,7 +51,7 @@ visit as materialized (
     left join event_weights on latest.event = event_weights.event
 ),
 
--- 2. Each new item votes for its neighbours, with a weight that fades from the latest step back.
+-- 2. The 20 latest new items vote for their neighbours, with weights that fade step by step.
 steps as (
     select item_no, weight, dense_rank() over (order by place desc, time desc) as step
     from visit
@@ -63,6 +63,8 @@ voters as materialized (
     from steps
     inner join step_weights on steps.step = step_weights.step
     group by steps.item_no
+    order by min(steps.step), steps.item_no
+    limit 20
 ),
 
 ballots as not materialized (
