@@ -7,7 +7,7 @@ import pytest
 from reference import best
 from reference_log import DEFAULTS, Shop
 from reference_rules import Shelf, cosines, words
-from support import assert_lists, shop_log
+from support import assert_lists, frame, shop_log
 
 import cfsql
 from cfsql import DataError, UnknownIdError, UsageError
@@ -191,3 +191,9 @@ def test_this_is_the_item_that_is_viewed(shop):
 def test_a_wrong_rule_is_explained(shop, rules, error, words):
     with pytest.raises(error, match=words):
         shop.recommend("itemcf", 2, **rules)
+
+
+def test_someone_without_a_vote_gets_the_pin_in_any_batch():
+    with cfsql.connect(batch_size=1) as db:
+        db.load(frame(list(zip("112334", "abaabc", strict=True))).assign(rating=[5, 5, 1, 5, 5, 1]))
+        assert list(db.recommend("itemcf", all=True, liked=4, pin="1=c").user_id) == ["1", "2", "3"]

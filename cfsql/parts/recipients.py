@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from cfsql.engine import packing
 from cfsql.engine.plan import Job, Relation, Text, step, union
 from cfsql.parts.graph import Graph, Log, People
 from cfsql.parts.settings import Valuation
@@ -60,6 +61,8 @@ class Recipients:
         return replace(self, served=_kept(served, size), size=size)
 
     def keep(self, relation: Relation, job: Job | None = None) -> Relation:
+        if job:  # even someone without a single vote may get a pinned item
+            relation = relation.costing(packing.rows_each(self.served, "number", 1))
         return _kept(relation, self.size, job)
 
     def _theirs(self, everyones: Relation) -> Relation:

@@ -78,7 +78,11 @@ class Rules(Options):
         choices=tuple(FALLBACKS),
     )
     seed: int = option(
-        0, "S", "The seed of the random model and of random splits.", between=(-(2**63), 2**63 - 1)
+        0,
+        "S",
+        "The seed of the random model and of random splits.",
+        between=(-(2**63), 2**63 - 1),
+        heading="Everyday",
     )
 
     @property

@@ -62,7 +62,7 @@ class Audience(Options):
         if not (rules.include_seen or all(part.includes_seen for part in model.parts.values())):
             scores = step("parts/kernel/unseen", scores=scores, pairs=everyone.seen.per())
         hopeful = packing.contenders(scores, "item_no", "score", rules.n)
-        hopeful = hopeful.kept(ranking.job("Scoring everyone"))
+        hopeful = everyone.keep(hopeful, ranking.job("Scoring everyone"))
         best = nearest(
             hopeful.columns(source="item_no", neighbour="user_no", similarity="score"), rules.n
         )

@@ -81,17 +81,17 @@ def recommend(
     model: ModelName,
     user: Users = None,
     users: Annotated[
-        Path | None, Option(metavar="FILE", help="Serve the users in this file.")
+        Path | None, Option(metavar="FILE", help="Make lists for the users in this file.")
     ] = None,
     items: Items = None,
     histories: Annotated[
         str | None,
         Option(
             metavar="FILE",
-            help="Serve people who are not in the data, from rows of user, item and time.",
+            help="Make lists for people who are not in the data, from rows of user, item and time.",
         ),
     ] = None,
-    everyone: Annotated[bool, Option("--all", help="Serve every user.")] = False,
+    everyone: Annotated[bool, Option("--all", help="Make a list for every user.")] = False,
     reasons: Annotated[bool, Option("--reasons", help="Give a reason for each item.")] = False,
     save: Save = False,
     **options: Any,
