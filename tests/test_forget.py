@@ -86,7 +86,7 @@ def test_a_fit_of_format_2_is_dropped(recorder):
     with cfsql.connect("old.duckdb", verbose=recorder) as db:
         db.forget(db.sql("select min(user_id) from ratings").iloc[0, 0])
         assert dict(db.info().values)["fitted models"] == "none"
-    assert any("Dropped the fitted model itemcf" in note for note in recorder.notes)
+    assert any("Dropped the tables of the fitted model itemcf" in note for note in recorder.notes)
 
 
 def test_a_write_meanwhile_is_not_lost(shop, monkeypatch):
@@ -125,3 +125,17 @@ def test_a_kill_leaves_the_person_whole_or_gone(shop):
         assert len(shop.sql("from recommend('4')")) > 0
         left.add(is_gone)
     assert left == {False, True}
+
+
+def test_it_says_what_stands_in_its_way_and_keeps_a_fits_settings(shop, recorder):
+    shop.fit("popular", as_="others", learn_from=f"user_id <> '{ANN}'")
+    shop.fit("popular", as_="hers", learn_from="street like 'X%'")
+    linked = "create table tree (n int primary key, above int references tree (n)); "
+    shop.sql(linked + "insert into tree values (1, null)", write=True)
+    shop.sql("insert into tree values (2, 1)", write=True)
+    with pytest.raises(DatabaseError, match="No one was erased"):
+        shop.forget(ANN)
+    shop.sql("create table plain as from tree; drop table tree", write=True)
+    shop.forget(ANN)
+    assert any("--learn-from still has" in note for note in recorder.notes)
+    assert dict(shop.info().values)["fitted models"].count("hers (outdated)") == 1

@@ -197,3 +197,18 @@ def test_someone_without_a_vote_gets_the_pin_in_any_batch():
     with cfsql.connect(batch_size=1) as db:
         db.load(frame(list(zip("112334", "abaabc", strict=True))).assign(rating=[5, 5, 1, 5, 5, 1]))
         assert list(db.recommend("itemcf", all=True, liked=4, pin="1=c").user_id) == ["1", "2", "3"]
+
+
+def test_this_holds_for_pins_and_must_give_a_number(shop):
+    cheapest = PRODUCTS.price.idxmin()
+    found = shop.similar(all=True, where="price > this.price", pin={1: cheapest})
+    assert len(found) and cheapest not in set(found.neighbour_id)
+    with pytest.raises(DataError, match="must give a number"):
+        shop.similar(item=3, boost="brand = this.brand")
+
+
+def test_one_items_reasons_add_up_to_its_score_under_variety(shop):
+    plain = shop.recommend("itemcf", 2, n=30).set_index("item_id").score
+    last = shop.recommend("itemcf", 2, variety=2).iloc[-1]
+    explained = shop.explain("itemcf", 2, last.item_id, variety=2).contribution.sum()
+    assert plain[last.item_id] > explained == pytest.approx(last.score)

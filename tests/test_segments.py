@@ -85,6 +85,8 @@ def test_a_title_alone_gives_a_new_product_neighbours(db):
     assert dict(zip(found.neighbour_id, found.similarity, strict=True)) == pytest.approx(near["9"])
     reasons = db.recommend("content", "ann", words="title", reasons=True).set_index("item_id")
     assert reasons.reason["9"] == "like Red lunch bag (lunch, red)"
+    explained = db.explain("content", "ann", 9, words="title")
+    assert list(explained.reason) == ["like Red lunch bag [1] (lunch, red)"]
 
 
 def test_words_may_be_in_any_script_and_need_no_ratings(db):
@@ -172,3 +174,23 @@ def test_an_audience_leaves_out_owners_in_any_batches():
     assert len(found[0]) and found[0].equals(found[1])
     owners = {(event.item, event.user) for event in EVENTS}
     assert owners.isdisjoint(zip(found[0].item_id, found[0].user_id, strict=True))
+
+
+def test_a_segments_best_sellers_are_stored_and_follow_the_people(shop):
+    sides = PEOPLE.assign(origin=PEOPLE.country[::-1].to_numpy())
+    shop.load(people=sides)
+    shop.fit("popular", as_="french", learn_from="if(lower(country) like 'f%', 1, 0) + 1 > 1")
+    before = shop.recommend("french")
+    shop.load(people=sides.set_axis(["user", "origin", "country"], axis=1))
+    assert not shop.recommend("french").equals(before)
+    with pytest.raises(UsageError, match="macro of yours"):
+        shop.recommend("popular", learn_from="recent(days_ago)")
+
+
+def test_a_segments_audience_and_variety_reach_those_outside_it(db):
+    db.load(pd.DataFrame(EVENTS), people=PEOPLE)
+    french = {"learn_from": "country = 'France'"}
+    found = [db.audience("itemcf", all=True, by=by, **french) for by in ("expected", "share")]
+    assert set(found[0].user_id) == set(found[1].user_id) > {"2"}
+    with db.snapshot("popular", **french) as snapshot:
+        assert snapshot.recommend(variety=1).equals(db.recommend("popular", variety=1, **french))

@@ -1,6 +1,6 @@
 """Fitting models, and asking them for lists, reasons and ratings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from cfsql.errors import UsageError
@@ -39,7 +39,7 @@ class ListsMethods(Connection[Result]):
         check_names(options, MODEL_OPTIONS)
         if as_ is not None:
             check_new_name(as_)
-        chosen = self._personal(model, options)
+        chosen = (self._model if as_ else self._personal)(model, options)
         with self._command() as workspace:
             return self._rows(fit(workspace, chosen, as_))
 
@@ -87,15 +87,21 @@ class ListsMethods(Connection[Result]):
         item: object = None,
         *,
         items: object = None,
-        words: bool = False,
+        words: bool | str | Sequence[str] | None = None,
+        in_words: bool = False,
         predict: bool = False,
         **options: Any,
     ) -> Result:
         """The terms that make up the scores of a user's list, or of one `item`.
 
-        `words` adds the column `reason` even where the other columns say it all.
+        `in_words`, or `words=True`, adds the column `reason` even where the other columns say it
+        all. Any other value of `words` is the model's option.
         With `predict`, they are the terms of the rating that the user would give the item.
         """
+        if isinstance(words, int):
+            in_words = in_words or bool(words)
+        else:
+            options["words"] = words
         check_names(options, *_FOR_LISTS)
         if predict:
             question = Question(ratings.rater(model, options), user, item)
@@ -108,7 +114,7 @@ class ListsMethods(Connection[Result]):
         with self._command(*rules.files) as workspace:
             recommender = Recommender(workspace, chosen, reading)
             return self._deliver(
-                recommender.explain(Whom.of(chosen, user, items=items), rules, item, words)
+                recommender.explain(Whom.of(chosen, user, items=items), rules, item, in_words)
             )
 
     def predict(

@@ -129,7 +129,7 @@ class Graph(People):
 
     def counts(self, side: str) -> Relation:
         """How many users each item has, or items each user, whatever they thought of them."""
-        return step("parts/data/counts", links=links(self.ties(Valuation()), side)).kept()
+        return step("parts/data/counts", links=links(self.everyone.ties(Valuation()), side)).kept()
 
     def popularity(self, valuation: Valuation) -> Relation:
         return step("parts/data/popularity", history=self.ties(valuation)).kept()

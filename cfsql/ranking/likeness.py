@@ -25,7 +25,9 @@ class Likeness:
     is_for_few: bool = False
 
     def tables(self) -> dict[str, Relation]:
-        return {"profiles": self._profiles(self.described)} if self.described else {}
+        if self.described:
+            return {"profiles": self._profiles(self.described)}
+        return {"learned_pairs": self.graph.pairs}
 
     def of(self, listed: Sequence[Relation]) -> tuple[Relation, Relation]:
         """Marks and traits (item_no, via, weight), at least of the items in these relations."""

@@ -77,12 +77,16 @@ class Rulebook:
             scores = self.beside_viewed(scores)
         pins = self.pins.size if self.pins else 0
         if self.pins:  # they go first for now, so that they count towards caps and variety
-            scores = step("ranking/pins_first", scores=scores, pins=self.pins.offered.per())
+            offered = self.pins.offered.per()
+            if self.beside_viewed:
+                fitting = self.beside_viewed(offered.columns("user_no", "item_no", score="rank"))
+                offered = offered.matching(fitting, user_no="user_no", item_no="item_no")
+            scores = step("ranking/pins_first", scores=scores, pins=offered)
         lists = self._best(self.limits.permitted(scores), self.depth(n))
         if self.variety:
             lists = top(self.variety.marked_down(lists, pins, n + pins), n + pins)
         if self.pins:
-            lists = step("ranking/pins_placed", lists=lists, pins=self.pins.places, n=n)
+            lists = step("ranking/pins_placed", lists=lists.once(), pins=self.pins.places, n=n)
         return lists
 
     def refilled(self, lists: Relation, spare: Relation, n: int) -> Relation:

@@ -1,8 +1,11 @@
 """Deleting people's rows, and writing the file anew so that none of their bytes remain."""
 
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
+
+import duckdb
 
 from cfsql.engine import scratch
 from cfsql.engine.base import Row
@@ -19,6 +22,10 @@ _NAMING = {
     "recommendations": ("user_id",),
     "user_neighbours": ("user_id", "neighbour_id"),
 }
+_VERSION = r"""
+select regexp_extract(tags['storage_version'], 'v[\d.]+') from duckdb_databases()
+where database_name = 'store'
+"""
 _TABLES = """
 select if(schema_name = 'main', table_name, concat(schema_name, '.', table_name)) as name
 from duckdb_tables()
@@ -34,6 +41,15 @@ def _is_ours(store: Store, table: str) -> bool:
 def own_tables(store: Store) -> list[str]:
     """Those that cfsql did not make."""
     return [row["name"] for row in store.engine.fetch(_TABLES) if not _is_ours(store, row["name"])]
+
+
+def is_in_settings(store: Store, ids: Sequence[str]) -> bool:
+    """Whether a stored --learn-from has one of these ids as a constant."""
+    texts = [json.dumps(store.get("fitted"))]
+    for table in ("recommendations", "evaluations"):
+        if _is_ours(store, table) and "settings" in store.columns(table):
+            texts += store.engine.value(f"select list(distinct settings) from store.{table}") or ()
+    return any(f"'{json.dumps(id)[1:-1]}'" in (text or "") for id in ids for text in texts)
 
 
 def delete_users(store: Store, ids: Sequence[str]) -> Row:
@@ -53,9 +69,17 @@ def delete_users(store: Store, ids: Sequence[str]) -> Row:
 def copy_database(engine: DuckDBEngine, path: Path) -> None:
     """All that the attached store has, and nothing that it has deleted, into a new file."""
     execute = engine.connection.execute
-    execute("attach ? as fresh (type duckdb, storage_version 'v1.0.0')", [str(path)])
+    execute(
+        "attach ? as fresh (type duckdb, storage_version ?)", [str(path), engine.value(_VERSION)]
+    )
     try:
         execute("copy from database store to fresh; checkpoint fresh")
+    except duckdb.ConstraintException as error:
+        raise DatabaseError(
+            "No one was erased: DuckDB cannot copy a table whose foreign key refers to its own "
+            "rows. Make that table again without the key, as in `create table plain as from "
+            f"linked; drop table linked`. {str(error).splitlines()[0]}"
+        ) from error
     finally:
         execute("detach fresh")
 

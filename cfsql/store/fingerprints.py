@@ -1,5 +1,6 @@
 """Whether the data is still what a stored table was made from."""
 
+import zlib
 from collections.abc import Iterable, Mapping
 
 from cfsql.engine.plan import column
@@ -53,6 +54,6 @@ class Fingerprints:
         name, _, cell = origin.partition(".")
         table = {"catalogue": store.catalogue, "people": store.people}[name]()
         if not cell:
-            return table, "*columns(*)"
+            return table, f"{zlib.crc32(repr(store.columns(name)).encode())}, *columns(*)"
         is_there = cell in store.columns(name)
         return table if is_there else None, f"concat(item_id, '>', {column(cell).sql})"

@@ -111,7 +111,7 @@ class Fits:
             name: Fitted(
                 entry.get("model"),
                 entry.get("fitted_at") and datetime.fromisoformat(entry["fitted_at"]),
-                all(self._is_current(entry, table) for table in entry["tables"]),
+                {self._is_current(entry, table) for table in entry["tables"]} == {True},
             )
             for name, entry in self._fitted().items()
         }
@@ -149,11 +149,14 @@ class Fits:
         return names
 
     def drop(self, names: Iterable[str]) -> None:
-        """Inside a write: these fits with their macros, and the EXPORTS if they are outdated."""
+        """Inside a write: these fits' tables and macros, and outdated EXPORTS. Settings stay."""
         entries = self.store.get("fitted") or {}
         for name in names:
-            for macro in _MACROS.keys() & entries.pop(name)["macros"]:
+            entry = entries.pop(name)
+            for macro in _MACROS.keys() & entry["macros"]:
                 self.engine.connection.execute(f"drop macro table if exists store.main.{macro}")
+            if "model" in entry:
+                entries[name] = entry | {"tables": {}, "recipes": {}, "macros": []}
         self._drop_tables(keeping=_tables_of(entries))
         self.store.set("fitted", entries or None)
         self.drop_stale()

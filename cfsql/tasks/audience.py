@@ -62,10 +62,8 @@ class Audience(Options):
         if not (rules.include_seen or all(part.includes_seen for part in model.parts.values())):
             scores = step("parts/kernel/unseen", scores=scores, pairs=everyone.seen.per())
         hopeful = packing.contenders(scores, "item_no", "score", rules.n)
-        hopeful = everyone.keep(hopeful, ranking.job("Scoring everyone"))
-        best = nearest(
-            hopeful.columns(source="item_no", neighbour="user_no", similarity="score"), rules.n
-        )
+        hopeful = hopeful.columns(source="item_no", neighbour="user_no", similarity="score")
+        best = nearest(everyone.keep(hopeful, ranking.job("Scoring everyone")), rules.n)
         return step("tasks/show/audiences", best=best, items=items, users=graph.users)
 
     def _scores(self, scores: Relation, recommender: Recommender) -> Relation:

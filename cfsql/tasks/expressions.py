@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import duckdb
@@ -18,17 +18,27 @@ _USAGES = {
     "--boost": "one SQL expression, such as \"if(brand = 'Birch', 2, 1)\"",
     "--learn-from": "one SQL condition, such as \"country = 'France' and days_ago < 90\"",
 }
-_CLOCK = re.compile("now|today|(get_)?current_(date|time|timestamp)|localtimestamp")
+_CLOCK = re.compile(r"now|today|ago|age|.*(current_|local|transaction_)(date|time|timestamp)")
 
 
 @dataclass(frozen=True)
 class Expression:
     text: Text
-    names: frozenset[str]  # of its columns, tables and functions, in lower case
+    names: frozenset[str]  # of its columns and tables, in lower case
+    functions: frozenset[str]
 
     @property
     def reads_clock(self) -> bool:
-        return any(map(_CLOCK.fullmatch, self.names))
+        # A bare current_date is parsed as a column, and people may have a column called age.
+        return any(map(_CLOCK.fullmatch, self.functions | (self.names - {"age", "today"})))
+
+    @cached_property
+    def macros(self) -> list[str]:
+        """The functions that are not DuckDB's own."""
+        query = "select distinct lower(function_name) from duckdb_functions()"
+        with duckdb.connect() as fresh:
+            own = {name for (name,) in fresh.execute(query).fetchall()} if self.functions else ()
+        return sorted(self.functions.difference(own, ["if"]))
 
 
 @lru_cache(64)
@@ -43,15 +53,17 @@ def parsed(option: str, text: str) -> Expression:
         raise UsageError(f"{usage} {str(error).splitlines()[0]}") from error
     with duckdb.connect() as parser:
         [(tree,)] = parser.execute("select json_serialize_sql(?)", [f"select {written}"]).fetchall()
-    names: set[str] = set()
+    names, functions = set[str](), set[str]()
 
     def note(node: dict[str, Any]) -> None:
         if node.get("class") == "SUBQUERY":
             raise UsageError(f"{option} looks at one row at a time, and cannot hold a query.")
-        names.update(map(str.lower, [*node.get("column_names", ()), node.get("function_name", "")]))
+        names.update(map(str.lower, node.get("column_names", ())))
+        if "function_name" in node:
+            functions.add(node["function_name"].lower())
 
     json.loads(tree, object_hook=note)
-    return Expression(Text(f"({written})"), frozenset(names))
+    return Expression(Text(f"({written})"), frozenset(names), frozenset(functions))
 
 
 @contextmanager

@@ -27,6 +27,11 @@ def forget(workspace: Workspace, ids: Sequence[str]) -> Row:
             erased = _erase_in_a_copy(workspace, ids)
     with workspace.command():
         targets, own = results.published(workspace.store), erasure.own_tables(workspace.store)
+        if erasure.is_in_settings(workspace.store, ids):
+            workspace.reporter.note(
+                "Warning: a stored --learn-from still has one of these ids. Fit that model with "
+                "another condition, delete its saved results, and run forget again."
+            )
     if unknown := len(set(ids)) - erased["users"]:
         workspace.reporter.note(f"The database had nothing of {counted(unknown, 'user')}.")
     tables = f"your own tables ({', '.join(own)}), " if own else ""
@@ -66,7 +71,7 @@ def _erase(workspace: Workspace, ids: Sequence[str], reporter: Reporter) -> Row:
         try:
             _fit_again(workspace, name, settings.get(name))
         except DataError as error:
-            reporter.note(f"Dropped the fitted model {name}. {error}")
+            reporter.note(f"Dropped the tables of the fitted model {name}. {error}")
     return erased
 
 

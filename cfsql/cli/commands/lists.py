@@ -122,7 +122,13 @@ def explain(
     with opened(options, tables.reasons(everything=item is not None)) as db:
         settings = list_options(options)
         db.explain(
-            model, user, item, items=split_ids(items), words=is_table, predict=predict, **settings
+            model,
+            user,
+            item,
+            items=split_ids(items),
+            in_words=is_table,
+            predict=predict,
+            **settings,
         )
 
 

@@ -62,6 +62,8 @@ def _for_spark(node: exp.Expr) -> exp.Expr:
             node.set("expressions", [exp.cast(part, "text") for part in node.expressions])
         case exp.Anonymous() if node.name.lower() == "epoch_us":
             return _spark("unix_micros(timestamp({time}))", time=node.expressions[0])
+        case exp.Anonymous() if node.name.lower() == "error":
+            return _spark("raise_error({text})", text=node.expressions[0])
         case exp.UnixToTime():
             return exp.cast(node.copy(), "timestampntz")
         case exp.Anonymous() if node.name.lower() == "list_reduce":

@@ -10,6 +10,7 @@ from cfsql.engine.reporter import counted
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import EVENTS
+from cfsql.options import MAX_LENGTH
 from cfsql.parts.base import Personal
 from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.graph import Graph, Log
@@ -192,8 +193,13 @@ class Recommender:
             if as_id(item) not in dict(rules.pin).values():
                 item = self.ids.resolve("item", item)
             chosen = self.answers.labels(ranking).among("id", typed([as_id(item)]), "id")
-            ranking = replace(ranking, rulebook=ranking.rulebook.narrowed(chosen))
-        reasons = ranking.reasons().kept()
+            if rules.variety:  # its score depends on the items above it
+                ranking = replace(ranking, rules=replace(ranking.rules, n=MAX_LENGTH))
+            else:
+                ranking = replace(ranking, rulebook=ranking.rulebook.narrowed(chosen))
+            reasons = ranking.reasons().among("item_no", chosen).kept()
+        else:
+            reasons = ranking.reasons().kept()
         backend = self.data.backend
         if item is not None and not backend.value(reasons.count()):
             backend.reporter.note(

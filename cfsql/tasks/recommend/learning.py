@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from cfsql.engine.plan import Relation, Text, step
-from cfsql.errors import DataError
+from cfsql.errors import DataError, UsageError
 from cfsql.parts.graph import Log
 from cfsql.tasks import expressions
 from cfsql.workspace.base import Data
@@ -13,6 +13,11 @@ _OPTION = "--learn-from"
 
 def chosen(data: Data, log: Log, condition: str) -> Log:
     parsed, catalogue = expressions.parsed(_OPTION, condition), data.catalogue()
+    if parsed.macros:  # a fit could not tell when one is defined anew
+        raise UsageError(
+            f"{_OPTION} takes DuckDB's own functions, and {parsed.macros[0]} is none. "
+            "If it is a macro of yours, write it out."
+        )
     text = parsed.text
     if parsed.reads_clock:  # what was learned from it holds for the day
         text = Text(f"{text.sql} /* {datetime.now(UTC).date()} */")

@@ -164,6 +164,7 @@ class RuleReader:
             "catalogue": catalogue.rows(),
             "columns": Text(f"struct_pack({', '.join(f'{name} := {name}' for name in names)})"),
             "condition": condition or Text("true"),
+            "is_filter": condition is not None,
             "boost": boost or Text("1"),
         }
 
