@@ -1,6 +1,7 @@
 """eval --report, as text and in a real browser."""
 
 import html
+import json
 import re
 import shlex
 import shutil
@@ -106,10 +107,30 @@ def test_a_simple_rule_that_wins_a_backtest_makes_the_headline(db):
     said, page = headline("r.html"), Path("r.html").read_text("utf-8")
     assert said.startswith("No model beats the simple rule again: it scores")
     assert said.endswith(
-        "above usercf, and that is unlikely to be chance. It led in all 2 periods."
+        "above usercf, and that is unlikely to be chance. It lost in none of 2 periods."
     )
     assert "Lead of again over usercf" in page
     assert "This is not added revenue" in page
+
+
+@pytest.mark.slow
+def test_a_lead_that_fails_in_a_period_is_not_called_sure(db):
+    """Pairs of users share their tastes, but on the last day only the best-seller is a hit."""
+    rows = [(user, f"a{user // 2}", 1) for user in range(200)]
+    rows += [(user, f"b{user // 2}", 1 + user % 2) for user in range(200)]
+    rows += [(f"early {at}", "novelty", 1) for at in range(5)]
+    rows += [(f"fan {at}", item, 1) for at in range(40) for item in ("tea", f"own {at % 2}")]
+    rows += [(f"early {at}", "tea", 3) for at in range(5)] + [("early 0", "odd", 1)]
+    rows += [(user, "none foresees it", 3) for user in range(40)]
+    db.load(pd.DataFrame(rows, columns=["user", "item", "time"]).assign(time=day_of))
+    db.evaluate("itemcf", periods=2, days=1, n=1, report="r.html")
+    assert headline("r.html").endswith(
+        "but only on average. It lost in 1 of 2 periods, including the latest."
+    )
+
+
+def day_of(table):
+    return "2024-01-0" + table.time.astype(str)
 
 
 def store_tuned(db, split):
@@ -124,6 +145,15 @@ def test_a_leak_opens_the_headline(shop):
     shop.evaluate("tuned", report="r.html")
     assert headline("r.html").startswith("Not a fair test: tuned was tuned on data that may")
     assert headline("r.html").endswith("but that proves nothing.")
+
+
+def test_a_leak_follows_the_model_to_another_name_and_into_a_file(shop, recorder):
+    split = {"split": "random", "fraction": 0.2, "seed": 1}
+    store_tuned(shop, split)
+    shop.fit("tuned", as_="weekly")
+    Path("model.json").write_text(json.dumps({"model": "usercf", "split": split}))
+    shop.evaluate(["weekly", "model.json"])
+    assert sum("may have seen these test pairs" in note for note in recorder.notes) == 2
 
 
 RELEASED = {"split": "time", "fraction": 0.2, "seed": 0, "folds": 1}  # all that d4f56bd stored
@@ -145,6 +175,8 @@ SEEN = RELEASED | {"latest_seen": "2024-01-03 00:00:00"}
         (SEEN, {"at": "2024-01-04"}, False),
         (SEEN, {"at": "2024-01-03"}, True),
         (SEEN | {"split": "random"}, {"at": "2024-01-04"}, False),
+        (SEEN, {"test": habits().query("time > '2024-01-03'")}, False),
+        (SEEN, {"test": habits().query("time >= '2024-01-03'")}, True),
     ],
 )
 def test_tuned_leaks_unless_its_own_split_kept_the_test_out(db, recorder, stored, asked, leaks):

@@ -144,9 +144,10 @@ def _settings(entrant: Entrant) -> str:
 def _advise(workspace: Workspace, request: Request, first: Row) -> None:
     """On how to read the figures, of which `first` is the first row."""
     if first["no_history"] and not request.rules.fallback:
+        fallback = Trending if request.split.is_by_time else Popular
         workspace.reporter.note(
             f"Without a history, {counted(first['no_history'], 'test user')} got nothing from any "
-            "of our models, not even the best-sellers. --fallback popular serves them."
+            f"built-in model, not even the best-sellers. --fallback {fallback.name} serves them."
         )
     if request.wanted.worth is not None:
         workspace.reporter.note(

@@ -14,7 +14,7 @@ from cfsql.workspace.base import Workspace
 
 def leak(workspace: Workspace, model: Model, split: Split, first: Cut) -> str | None:
     """A warning, unless `tune` kept the whole test out. `first` is the split's earliest cut."""
-    saved = _chosen_on(workspace, model)
+    saved = model.chosen_on or _split_of_twin(workspace, model)
     if saved is None or _is_kept_out(workspace, saved, split, first):
         return None
     advice = "give tune and eval the same split options"
@@ -26,8 +26,8 @@ def leak(workspace: Workspace, model: Model, split: Split, first: Cut) -> str | 
     )
 
 
-def _chosen_on(workspace: Workspace, model: Model) -> Mapping[str, Any] | None:
-    """The split that `tune` stored, if these are the settings that it chose, under any name."""
+def _split_of_twin(workspace: Workspace, model: Model) -> Mapping[str, Any] | None:
+    """The split of `tuned`, if this model is the same under another name."""
     if model.is_stored:
         with suppress(UsageError):  # Spark has no database
             tuned = results.tuned(workspace.store)
@@ -38,12 +38,15 @@ def _chosen_on(workspace: Workspace, model: Model) -> Mapping[str, Any] | None:
 
 def _is_kept_out(workspace: Workspace, saved: Mapping[str, Any], split: Split, first: Cut) -> bool:
     theirs = Split.from_saved(saved)
-    if split.is_by_time:
-        assert first.cutoff
-        if latest := saved.get("latest_seen"):
-            return datetime.fromisoformat(latest) < first.cutoff
+    latest = saved.get("latest_seen") and datetime.fromisoformat(saved["latest_seen"])
+    if first.cutoff and latest:
+        return bool(latest < first.cutoff)
+    if first.cutoff:
         # Earlier releases stored the options alone, so their cut-off is worked out again.
         return theirs.is_by_time and _starts_by(workspace, theirs, first.cutoff)
+    earliest = workspace.backend.value(first.held.contents["earliest"])
+    if latest and earliest and latest < earliest:  # such as a file of later events
+        return True
     if (theirs.split, theirs.core) != (split.split, split.core):
         return False
     # With one seed, a smaller random test is part of a larger one.
