@@ -36,10 +36,17 @@ def answers(path):
         shell.execute("set timezone = 'UTC'")
         listing = "select concat(table_schema, '.', table_name) from information_schema.tables"
         names = [name for (name,) in shell.execute(listing).fetchall()]
-        return {
-            name: sorted(shell.execute(f"select t::varchar from {name} as t").fetchall())
-            for name in (*names, *MACROS)
-        }
+        return {name: rows(shell, name) for name in (*names, *MACROS)}
+
+
+def rows(shell, name):
+    # DuckDB 1.0 cannot read a column of lists that has no element at all. A fit without weights
+    # has one, which its macros never read.
+    is_packed = name.startswith("cfsql_fit.") and "weights" in shell.sql(f"from {name}").columns
+    columns = "* exclude (weights)" if is_packed else "*"
+    return sorted(
+        shell.execute(f"select t::varchar from (select {columns} from {name}) as t").fetchall()
+    )
 
 
 def check(path):
