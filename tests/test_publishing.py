@@ -128,7 +128,7 @@ def test_two_columns_are_enough_and_the_target_is_remembered(postgres_cluster):
         listed = live.recommend(7, n=20)
         assert_same(listed[:3], db.recommend("itemcf", 7, n=3))
         assert [one["reason"] for one in listed[3:]] == ["popular with everyone"] * 17
-        [stored] = db.sql("select value from cfsql_meta where key = 'published'").value
+        [stored] = db.sql("select value from cfsql_meta where name = 'published'").value
     assert json.loads(stored) == [url.replace("postgres@", "shop@")]
     assert PASSWORD.encode() not in Path("cfsql.duckdb").read_bytes()
 
