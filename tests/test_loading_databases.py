@@ -14,6 +14,7 @@ from support import EXAMPLE, cli, records, stored
 import cfsql
 from cfsql import CfsqlError, DataError, UsageError
 
+pytestmark = pytest.mark.slow
 LINES = """
 create table "Order Lines" (customer text, sku text, qty integer, invoice bigint, ordered_at {});
 insert into "Order Lines" values
@@ -166,7 +167,6 @@ def test_no_error_has_the_password(db, postgres_cluster, url):
     assert refusal.value.__cause__ is None
 
 
-@pytest.mark.slow
 def test_a_report_does_not_show_the_password(postgres_cluster):
     url = postgres_cluster.url(user=f"shop:{PASSWORD}")
     query = "select n / 8 as user, n % 11 as item from generate_series(1, 80) as n"

@@ -37,6 +37,7 @@ def orders(db):
 
 
 @pytest.mark.parametrize("text", ["", "[]", HEADER, HEADER + ",,,,\n", "user,item\n,mug\n", ORDERS])
+@pytest.mark.slow
 def test_a_night_without_news_succeeds(orders, recorder, text):
     recorder.notes.clear()
     assert append(orders, text).ratings[0] == 2
@@ -53,11 +54,12 @@ def test_other_empty_sources_succeed_too(orders):
     assert lines(orders) == LINES
 
 
-def test_a_night_of_guests_is_stored_once(orders):
+def test_a_night_of_guests_is_stored_once(orders, recorder):
     for _ in range(2):
         append(orders, HEADER + "3,,mug,2,2024-01-03\n3,,mug,2,2024-01-03\n")
     append(orders, HEADER + "4,,mug,1,2024-01-03\n")
     assert lines(orders) == [*LINES, ("3", "mug", 2), ("3", "mug", 2), ("4", "mug", 1)]
+    assert not any("Warning" in note for note in recorder.notes)
 
 
 def test_a_night_without_items_is_still_an_error(orders):
@@ -84,6 +86,7 @@ def test_an_old_file_does_not_undo_a_later_one(db):
         (["user", "item", "time"], "9,ann,tea,5,2024-01-02", [*LINES[:2], ("9", "tea", 5)]),
     ],
 )
+@pytest.mark.slow
 def test_a_corrected_line_replaces_the_old_one(orders, roles, row, after):
     for _ in range(2):
         append(orders, f"{HEADER}{row}\n", replace=roles)
@@ -150,6 +153,7 @@ def log(*odd):
 
 
 @pytest.mark.parametrize("odd", [["2037-04-09"], ["1970-01-01", "9999-12-31"]])
+@pytest.mark.slow
 def test_far_off_dates_get_a_warning_on_standard_error_with_a_fix_that_works(odd):
     log(*odd).to_csv("log.csv", index=False)
     done = cli("load", "log.csv")

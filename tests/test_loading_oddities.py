@@ -60,6 +60,7 @@ def test_a_spreadsheets_errors_are_empty_cells(db):
 
 
 @pytest.mark.parametrize("name", ["Start Time", "endTime", "listened_at"])
+@pytest.mark.slow
 def test_other_names_of_times_are_read_but_fail_no_file(db, name):
     load(db, f"user,item,{name},Your Rating\na,x,2024-05-01 20:00,7\n")
     assert (column(db, "rated_at"), column(db, "rating")) == ([datetime(2024, 5, 1, 20)], [7])
@@ -94,6 +95,7 @@ def test_a_workbook_that_counts_days_from_1904(db, style):
 
 @pytest.mark.parametrize("style", ["yyyy-mm-dd", "[h]:mm:ss"])
 @pytest.mark.parametrize("number", [1.7e12, -1e300])
+@pytest.mark.slow
 def test_a_huge_number_formatted_as_a_date_is_no_crash(db, style, number):
     try:
         db.load(workbook([("a", "x", number)], style), columns="time=")
@@ -135,6 +137,7 @@ BASKETS = "whole milk,bread\nbread\nwhole milk,tea,jam\n"
         ("Retail baskets\n", "1 2 3\n2 4\n"),
     ],
 )
+@pytest.mark.slow
 def test_a_title_above_baskets_is_skipped(db, recorder, title, baskets):
     load(db, baskets, layout="baskets")
     clean = stored(db)

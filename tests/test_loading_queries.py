@@ -57,6 +57,7 @@ def test_ids_under_unknown_names_stay_text(db, query, columns):
 
 
 @pytest.mark.parametrize("name", ["ratings", "cells", "my-events 2", "order"])
+@pytest.mark.slow
 def test_a_table_may_have_any_name(example, name):
     frame(EXAMPLE[:3]).to_csv(f"{name}.csv.gz", index=False)
     example.load(f"{name}.csv.gz", query=f'from "{name}" limit 2')
@@ -124,6 +125,7 @@ def test_an_empty_night_hides_neither_a_mistake_nor_another_files_rows(example):
     assert stored(example) == EXAMPLE
 
 
+@pytest.mark.slow
 def test_the_command_takes_a_query_over_standard_input():
     text = "user,item\na,x\na,POST\n"
     done = cli("load", "-", "--query", "from stdin where item <> 'POST'", input=text)
@@ -147,6 +149,7 @@ def lines_of(*objects):
         {"e.csv": 'user,items\nann,"[""7"", ""8a""]"\n'},
     ],
 )
+@pytest.mark.slow
 def test_a_refusal_prints_a_query_that_works(db, files):
     with pytest.raises(DataError) as refusal:
         db.load(write(**files))
@@ -178,6 +181,7 @@ def test_a_list_in_a_frame_gets_its_query_too(db):
         ("user;item;stars\na;x;99\na;y;-9,5\nb;x;4\n", "rating", [-9.5, 4, None]),
     ],
 )
+@pytest.mark.slow
 def test_a_warning_prints_a_query_that_works(db, recorder, text, column, right):
     db.load(write(**{"my-file.csv": text}), columns="user=2,item=3" if "\t" in text else None)
     query, recorder.notes = advised(recorder.notes), []
@@ -211,6 +215,7 @@ def test_plain_files_get_no_advice(db, recorder, text):
         ("id;price\n1;9,50 €\n2;1.200,00 €\n", "price", [9.5, 1200]),
     ],
 )
+@pytest.mark.slow
 def test_a_note_on_the_catalogue_prints_a_query_that_works(db, recorder, text, column, right):
     db.load(catalogue=write(**{"products.csv": text})[0])
     query, recorder.notes = advised(recorder.notes), []

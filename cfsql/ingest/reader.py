@@ -66,7 +66,7 @@ class Reader:
         keeps_guests: bool = False,
     ) -> Tally:
         """Reads every row, good or not, into the view that the tally names."""
-        tally = Tally(f"rows_{next(self._numbers)}", keeps_guests)
+        tally = Tally(f"rows_{next(self._numbers)}", keeps_guests, content.may_be_empty)
         queries = []
         with self._inspecting(content, reading) as inspector:
             parts = self._parts(expanded(sources), inspector, tally)

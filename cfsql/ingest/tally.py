@@ -30,6 +30,7 @@ _MOST_NAMED = 12
 class Tally:
     table: str  # every row that was read, with its fault and position
     keeps_guests: bool = False
+    is_increment: bool = False  # if so, it may well have only guests
     rows: int = 0
     good: int = 0
     guests: int = 0  # rows with a basket but no user
@@ -66,7 +67,8 @@ class Tally:
         self.empty_files += [part.label for at, part in enumerate(batch.parts) if at not in filled]
         faulty = sizes["no item"] + sum(sizes[one] for one in BROKEN)
         self.has_faults |= bool(faulty)
-        if sizes[None] < sizes["no user"] + faulty:
+        is_only_guests = self.is_increment and not faulty and not self.skipped["no id"]
+        if sizes[None] < sizes["no user"] + faulty and not is_only_guests:
             self.warnings.append(_mostly_skipped(batch, sizes))
         self.warnings += [part.warning for part in batch.parts if part.warning]
 
@@ -105,8 +107,8 @@ class Tally:
         ]
         if self.guests:
             notes.append(
-                f"Skipped {counted(self.guests, 'row')} without a user in the ratings, "
-                "and kept them in events for their baskets."
+                f"Kept {counted(self.guests, 'row')} without a user, as guests' are. Such rows "
+                "count only for their baskets."
             )
         if self.empty_files and self.good:
             empty = counted(len(self.empty_files), "file")
