@@ -32,6 +32,10 @@ _SETTINGS = {
     "spark.sql.constraintPropagation.enabled": "false",
     # Lists look small until they are unnested, and would all be merged into one task.
     "spark.sql.adaptive.coalescePartitions.enabled": "false",
+    # This rule only tidies a plan, and breaks some in which a query reads one table twice.
+    "spark.sql.optimizer.excludedRules": (
+        "org.apache.spark.sql.catalyst.optimizer.RemoveRedundantAliases"
+    ),
     # Up to this K, each task keeps only its own best before candidates are sent anywhere.
     "spark.sql.optimizer.windowGroupLimitThreshold": "100000",
 }
