@@ -6,6 +6,7 @@ A source that has order but no clock gets times that count seconds, one a step.
 import csv
 import json
 import pickle
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -20,6 +21,7 @@ _HEADERS = {
     "histories": ("user", "item", "time"),
     "test": ("user", "item"),
     "catalogue": ("item", "tags"),
+    "titles": ("item", "title"),
 }
 _EPOCH = 1_600_000_000
 _RETAIL_CUT = datetime(2011, 11, 10, tzinfo=UTC).timestamp()
@@ -41,16 +43,24 @@ def _lines(path: Path) -> list[list[int]]:
 def _retail(checkout: Path, again: bool) -> Files:
     train: list[tuple[str, str, int]] = []
     later: list[tuple[str, str, int]] = []
+    names: dict[str, Counter[str]] = defaultdict(Counter)
     for day in sorted(checkout.glob("data/retail-data/by-day/*.csv")):
         with day.open(newline="") as file:
             for line in csv.DictReader(file):
                 user, item = line["CustomerID"].removesuffix(".0"), line["StockCode"]
+                if user:
+                    names[item][line["Description"]] += 1
                 if user and int(line["Quantity"]) > 0 and item[0].isdigit():
                     time = int(datetime.fromisoformat(f"{line['InvoiceDate']}Z").timestamp())
                     (train if time < _RETAIL_CUT else later).append((user, item, time))
     customers, bought = {row[0] for row in train}, {row[:2] for row in train}
     pairs = dict.fromkeys(row[:2] for row in later if row[0] in customers)
-    return {"train": train, "test": [pair for pair in pairs if again or pair not in bought]}
+    sold = sorted({row[1] for row in train})
+    return {
+        "train": train,
+        "test": [pair for pair in pairs if again or pair not in bought],
+        "titles": [(item, max(sorted(names[item]), key=names[item].__getitem__)) for item in sold],
+    }
 
 
 def _beauty(checkout: Path) -> Files:

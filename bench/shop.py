@@ -12,6 +12,7 @@ import pandas as pd
 
 import cfsql
 from bench.data import long_tailed
+from bench.measure import show
 
 MODELS: dict[str, dict[str, Any]] = {
     "itemcf": {"recency": 0.5},
@@ -21,14 +22,11 @@ MODELS: dict[str, dict[str, Any]] = {
 
 def _read(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The events, the test pairs, and each product's usual title."""
-    train, test = (
-        pd.read_csv(folder / name, dtype={"user": str, "item": str})
-        for name in ("train.csv", "test.csv")
+    train, test, titles = (
+        pd.read_csv(folder / f"{name}.csv", dtype={"user": str, "item": str})
+        for name in ("train", "test", "titles")
     )
-    export = pd.read_csv(folder / "export.csv", dtype=str).dropna(subset="CustomerID")
-    names = export.groupby("StockCode").Description.agg(lambda own: own.mode()[0])
-    titles = names.rename_axis("item").rename("title").reset_index()
-    return train, test, titles[titles["item"].isin(train["item"])]
+    return train, test, titles
 
 
 def _timed(job: Callable[[], pd.DataFrame]) -> tuple[pd.DataFrame, float]:
@@ -56,7 +54,7 @@ def variety(folder: Path) -> None:
                 crowded = 100 * lists.groupby("user_id").title.agg(_is_crowded).mean()
                 [score] = db.evaluate(model, test=test, **given).to_dict("records")
                 rows.append([model, strength, crowded, score["ndcg"], score["likeness"], seconds])
-    _print(rows, "model", "variety", "crowded lists", "ndcg", "likeness", "CPU seconds")
+    show("Variety", ("model", "variety", "crowded lists", "ndcg", "likeness", "CPU seconds"), rows)
 
 
 def by_titles(folder: Path) -> None:
@@ -73,7 +71,11 @@ def by_titles(folder: Path) -> None:
             db.load(train[~hidden], titles=given)
             [score] = db.evaluate("content", words="title", only=new, test=test).to_dict("records")
         rows.append([name, len(new), score["users"], score["user_recall"], score["ndcg"]])
-    _print(rows, "titles", "products", "buyers", "user_recall", "ndcg")
+    show(
+        "Products known by their titles",
+        ("titles", "products", "buyers", "user_recall", "ndcg"),
+        rows,
+    )
 
 
 def audiences(folder: Path, n: int = 50) -> None:
@@ -98,7 +100,7 @@ def audiences(folder: Path, n: int = 50) -> None:
                 told[f"{model} --by {by}"] = list(zip(found.user_id, found.item_id, strict=True))
     size = n * len(items)
     rows = [[way, len(items), 100 * len(bought & set(pairs)) / size] for way, pairs in told.items()]
-    _print(rows, "audience", "items", "percent who bought")
+    show("Audiences", ("audience", "items", "percent who bought"), rows)
 
 
 def caps(scratch: Path) -> None:
@@ -118,8 +120,8 @@ def caps(scratch: Path) -> None:
                 _timed(partial(job, max_per=cap))[1] for cap in (None, "few=3", "many=3")
             )
             rows.append([name, plain, few / plain, many / plain])
-    _print(rows, "lists", "CPU seconds without", "times that, 8 categories", "300 categories")
-
-
-def _print(rows: list[list[Any]], *columns: str) -> None:
-    print(pd.DataFrame(rows, columns=list(columns)).round(2).to_string(index=False), flush=True)
+    show(
+        "--max-per",
+        ("lists", "CPU seconds without", "times that, 8 categories", "300 categories"),
+        rows,
+    )
