@@ -1,6 +1,6 @@
--- The mean over the periods of a backtest, with the half-width of its 95% interval. A user's results
--- in several periods are not independent, so their effects on the mean are added up first: this is
--- the standard error clustered by user.
+-- The mean over the periods of a backtest, with the half-width of its 95% interval. One user's
+-- results in several periods are not independent, so their effects on the mean are added up first:
+-- this is the standard error clustered by user.
 -- Input:  observed (whose folds are the periods)
 -- Output: estimates (run, metric, mean, margin)
 with periods as (
