@@ -59,7 +59,7 @@ def findings(
         ],
         split=split,
         start=shown_time(evaluation.examiners[0].cut.cutoff),
-        until=examiner.cut.until and shown_time(examiner.cut.until),
+        until=shown_time(examiner.cut.until) if examiner.cut.until else None,
         sides={
             name: backend.rows(step("tasks/evaluate/sizes", events=side.events))[0]
             for name, side in sides.items()
