@@ -6,8 +6,6 @@ import signal
 import sys
 import threading
 from contextlib import suppress
-from copy import copy
-from importlib import import_module
 from typing import NoReturn
 
 from cfsql.engine import scratch
@@ -42,7 +40,9 @@ def _stop(number: int, frame: object) -> NoReturn:
 
 def _start() -> int:
     gc.disable()  # the data is in DuckDB; collecting while modules load costs a tenth of start-up
-    import_module("cfsql.cli.commands")
+    from cfsql.cli.commands import app_for
+
+    app_for(*sys.argv[1:2])
     gc.freeze()
     gc.enable()
     return run(sys.argv[1:])
@@ -50,16 +50,12 @@ def _start() -> int:
 
 def run(arguments: list[str]) -> int:
     """Runs one command, and returns its exit status."""
-    from cfsql.cli.commands import app
+    from cfsql.cli.commands import app_for
     from cfsql.errors import CfsqlError
     from cfsql.output.terminal import print_error
 
-    # Typer builds every command before it runs one, which is slow with this many options.
-    called = copy(app)
-    if named := [one for one in app.registered_commands if [one.name] == arguments[:1]]:
-        called.registered_commands = named
     try:
-        called(arguments, prog_name="cfsql")
+        app_for(*arguments[:1])(arguments, prog_name="cfsql")
     except SystemExit as ending:
         return int(ending.code or 0)
     except CfsqlError as error:

@@ -13,7 +13,7 @@ from cfsql.errors import UsageError, check_choice, check_range
 MAX_LENGTH = 100_000  # of K and N
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Option:
     default: Any
     metavar: str | None

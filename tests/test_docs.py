@@ -10,7 +10,7 @@ import pytest
 import typer
 from support import BIN, ROOT, SAMPLE, cli
 
-from cfsql.cli.commands import app
+from cfsql.cli.commands import app_for
 
 PAGES = [ROOT / "README.md", ROOT / "sql/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -86,7 +86,7 @@ def check_the_shop(page):
 
 def test_every_command_and_option_is_documented():
     manual = "".join(page.read_text() for page in PAGES)
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(app_for()).commands.items():
         assert f"cfsql {name}" in manual
         for flag in (flag for option in command.params for flag in option.opts):
             assert not flag.startswith("--") or flag in manual

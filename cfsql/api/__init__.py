@@ -1,4 +1,7 @@
-"""The Python API: one method for each command. docs/python.md is its manual."""
+"""The Python API: one method for each command. docs/python.md is its manual.
+
+A method imports its larger tasks itself, so that no command waits for the code of all the others.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, cast

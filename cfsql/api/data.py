@@ -5,13 +5,11 @@ from typing import Any, cast
 
 from cfsql.api.connection import Connection
 from cfsql.errors import check_range
-from cfsql.ingest.loading import Load
 from cfsql.ingest.options import Reading, Selection, replacing
 from cfsql.ingest.sources import Source
 from cfsql.options import check_names
 from cfsql.ranking.model import Model
 from cfsql.tasks import info
-from cfsql.tasks.query import answered
 from cfsql.workspace.base import Result
 
 
@@ -34,6 +32,8 @@ class DataMethods(Connection[Result]):
 
         A dictionary gives its sources the names by which `query` knows them. Returns the counts.
         """
+        from cfsql.ingest.loading import Load
+
         names: list[str] = []
         if isinstance(source, Mapping) and query is not None:
             names, source = list(source), list(source.values())
@@ -65,6 +65,8 @@ class DataMethods(Connection[Result]):
 
     def sql(self, text: str, parameters: Sequence[object] = (), *, write: bool = False) -> Result:
         """Runs a query, with `parameters` bound to its question marks."""
+        from cfsql.tasks.query import answered
+
         with (
             self._command(write=write) as workspace,
             workspace.local.users_settings.in_force(text),

@@ -7,10 +7,7 @@ from typing import Any
 
 from cfsql.api.connection import Connection, FilePath
 from cfsql.options import check_names
-from cfsql.tasks.evaluate import evaluate
-from cfsql.tasks.evaluate.request import Request, python_call
 from cfsql.tasks.models import find_model
-from cfsql.tasks.split_files import write_split
 from cfsql.tasks.splits import Split
 from cfsql.workspace.base import Result
 
@@ -32,6 +29,9 @@ class EvaluationMethods(Connection[Result]):
         With `periods`, it is a backtest: each period gets rows too, named in the column `period`.
         A `report` gives `command` as the way to make it again, or else this call.
         """
+        from cfsql.tasks.evaluate import evaluate
+        from cfsql.tasks.evaluate.request import Request, python_call
+
         options |= {"k": k, "n": n, "plot": plot, "save": save}
         request = Request.of(models, options, partial(find_model, self._workspace))
         command = command or (python_call(models, options) if request.wanted.report else "")
@@ -40,6 +40,8 @@ class EvaluationMethods(Connection[Result]):
 
     def split(self, output: FilePath, **options: Any) -> Result:
         """Writes what `evaluate` would train and test on to a folder. Returns the files' sizes."""
+        from cfsql.tasks.split_files import write_split
+
         check_names(options, Split.declared(), {"seed": None})
         split = Split.of(options)
         with self._command() as workspace:

@@ -7,14 +7,10 @@ from typing import Any
 from cfsql.api.connection import Connection, FilePath
 from cfsql.ingest.options import Reading
 from cfsql.options import check_names
-from cfsql.output import trial_report
 from cfsql.ranking.model import MODEL_OPTIONS
 from cfsql.ranking.rules import Rules
-from cfsql.serving import target_at
 from cfsql.store import results
 from cfsql.tasks.ids import Ids
-from cfsql.tasks.outcome import outcome
-from cfsql.tasks.publish import Publisher, Publishing
 from cfsql.tasks.recommend import Recommender, Whom
 from cfsql.workspace.base import Result
 
@@ -25,6 +21,9 @@ class PublishingMethods(Connection[Result]):
     ) -> Result:
         """Writes what `cfsql.live` and `cfsql serve` answer from, to a SQLite file or a
         postgresql:// URL. Takes the options and rules of `recommend`. Returns the tables' sizes."""
+        from cfsql.serving import target_at
+        from cfsql.tasks.publish import Publisher, Publishing
+
         check_names(
             options, MODEL_OPTIONS, Rules.declared(), Reading.declared(), Publishing.declared()
         )
@@ -60,6 +59,10 @@ class PublishingMethods(Connection[Result]):
 
         A user converts with an event of the kind `goal`, or of any kind without one.
         """
+        from cfsql.output import trial_report
+        from cfsql.serving import target_at
+        from cfsql.tasks.outcome import outcome
+
         with target_at(target) as opened, self._command(target, create=True) as workspace:
             if report is not None:
                 trial_report.check_page(Path(report))

@@ -7,7 +7,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -70,6 +70,7 @@ class Cluster(Options):
     master: str | None = option(None, "URL", "Spark's master, or a Spark Connect URL.")
 
 
+@cache  # most options are shared by many commands
 def _parameter(name: str, declared: Option) -> inspect.Parameter:
     """None unless it is given, so that the API supplies the default and notices idle options."""
     choices = f" One of {', '.join(declared.choices)}." if declared.choices else ""

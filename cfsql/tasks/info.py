@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from cfsql.engine.base import Row
 from cfsql.engine.reporter import counted
-from cfsql.ingest.summary import far_off_warning
 from cfsql.parts.base import Neighbourly
 from cfsql.parts.graph import Graph
 from cfsql.ranking.model import PART_OPTIONS, Model
@@ -73,6 +72,8 @@ def _stored(workspace: Workspace, model: Model) -> Facts:
 
 
 def _of_log(workspace: Workspace) -> Facts:
+    from cfsql.ingest.summary import far_off_warning
+
     [log], catalogue = workspace.backend.rows(workspace.log().contents), workspace.catalogue()
     has = [name for name in ("ratings", "times", "baskets", "kinds", "quantities") if log[name]]
     yield "events", log["events"]

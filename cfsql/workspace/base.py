@@ -3,14 +3,13 @@
 from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from cfsql.engine.answer import Answer
 from cfsql.engine.base import Backend
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.engine.plan import Relation
 from cfsql.engine.reporter import Reporter
-from cfsql.ingest.loading import Load
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import Content
 from cfsql.ingest.sources import Source
@@ -19,6 +18,9 @@ from cfsql.parts.graph import Log
 from cfsql.parts.kernel import Kernel
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
+
+if TYPE_CHECKING:
+    from cfsql.ingest.loading import Load
 
 Result = TypeVar("Result")
 Sink = Callable[[Answer], Result]
@@ -80,7 +82,7 @@ class Workspace(Data, Protocol):
     def named_fits(self) -> dict[str, Any]:
         """The settings of each fitted model."""
 
-    def load(self, load: Load) -> dict[str, int]: ...
+    def load(self, load: "Load") -> dict[str, int]: ...
 
     def check_target(self, option: str, path: Path, inputs: Iterable[object]) -> None:
         """Refuses, before any work, a file that could not or must not be written."""
