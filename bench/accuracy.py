@@ -1,7 +1,8 @@
-"""Accuracy: `tuned` beside implicit's models, and plain models beside a published table."""
+"""Accuracy: `tuned` beside implicit's models and EASE, and plain models beside a published table."""
 
 import json
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ _PEER_GRIDS: dict[str, list[dict[str, Any]]] = {
         for factors in (16, 64)
         for alpha, regularization in ((1, 0.01), (3, 10), (10, 30))
     ],
+    "ease": [{"ridge": ridge} for ridge in (100, 300, 600, 1200)],
 }
+_MOST_EASE_ITEMS = 10_000  # it inverts a dense matrix of items by items
 # MovieLens-1M, an eighth held out, N = 10, from github.com/Magic-Bubble/RecommendSystemPractice.
 _PUBLISHED = {
     "itemcf --k 10": (22.17, 10.65),
@@ -42,11 +45,27 @@ def _peer_scores(lists: Any, test: Any) -> tuple[float, float]:
     return float(100 * np.mean(found.sum(1) / sizes)), float(100 * np.mean(found @ gains / ideal))
 
 
+def _peer_lists(name: str, train: Any, n: int, **settings: Any) -> Any:
+    from bench.peers import implicit_lists
+
+    return (_ease_lists if name == "ease" else partial(implicit_lists, name))(train, n, **settings)
+
+
+def _ease_lists(train: Any, n: int, ridge: float) -> Any:
+    """Steck (2019): every item is regressed on all the others, in closed form."""
+    import numpy as np
+
+    has = (train.toarray() > 0).astype(np.float32)
+    inverse = np.linalg.inv(has.T @ has + ridge * np.eye(has.shape[1], dtype=np.float32))
+    scores = np.where(has > 0, -np.inf, has @ (-inverse / np.diag(inverse)))
+    return np.argsort(-scores, axis=1)[:, :n]
+
+
 def _peer_rows(data: DataSet, n: int) -> list[list[object]]:
     """Each peer gets its settings from validation pairs too."""
     import pandas as pd
 
-    from bench.peers import implicit_lists, matrices
+    from bench.peers import matrices
 
     warnings.simplefilter("ignore")
     pairs = pd.read_csv(data.train)
@@ -54,10 +73,12 @@ def _peer_rows(data: DataSet, n: int) -> list[list[object]]:
     inner, validation, test = matrices(pairs.drop(held.index), held, pd.read_csv(data.test))
     rows: list[list[object]] = []
     for name, grid in _PEER_GRIDS.items():
-        ndcgs = [_peer_scores(implicit_lists(name, inner, n, **one), validation)[1] for one in grid]
+        if name == "ease" and inner.shape[1] > _MOST_EASE_ITEMS:
+            continue
+        ndcgs = [_peer_scores(_peer_lists(name, inner, n, **one), validation)[1] for one in grid]
         best = grid[ndcgs.index(max(ndcgs))]
-        scores = _peer_scores(implicit_lists(name, inner + validation, n, **best), test)
-        rows.append([f"implicit {name}", *scores, json.dumps(best)])
+        scores = _peer_scores(_peer_lists(name, inner + validation, n, **best), test)
+        rows.append(["EASE" if name == "ease" else f"implicit {name}", *scores, json.dumps(best)])
     return rows
 
 
