@@ -214,7 +214,7 @@ def test_tune_learns_a_planted_taste_for_prices():
     board, notes = tuned(is_thrifty=True, export="model.json")
     assert list(board.model) == ["ranker", "blend"]
     assert board.ndcg[0] > 1.5 * board.ndcg[1]
-    assert "price_gap: how far the item's price is" in notes[-1].splitlines()[1]
+    assert "price_gap: how far the item's price is" in notes[-1].splitlines()[2]
     assert any(note.startswith("Judged the ranker") for note in notes)
     assert (
         cli("recommend", "tuned", "--user", 5).stdout

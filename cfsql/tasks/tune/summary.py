@@ -45,7 +45,8 @@ class Summary:
         )
         if model.ranker:
             lines = [
-                f"{opening} It is a learned ranker, and leans on:",
+                opening,
+                "It is a learned ranker, and leans on these, by what each adds to all the others:",
                 *self._leanings(),
                 *self._rivals(),
                 "Options cannot describe a ranker. `tune --export FILE.json` writes it to a file.",
@@ -76,7 +77,7 @@ class Summary:
         names = {part: name for name, part in self.winner.model.parts.items()}
         total = sum(leanings.values()) or 1.0
         for source in sorted(leanings, key=lambda source: -leanings[source]):
-            share = f"  {max(leanings[source], 0) / total:4.0%}"
+            share = f"  {max(leanings[source], 0) / total:6.1%}"
             if isinstance(source, Part):
                 flags = Model.of_part(source).as_flags()
                 yield f"{share} {names[source]}: {source.summary} ({flags})"
