@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
+from cfsql.engine import packing
 from cfsql.engine.plan import Job, Relation, Text, step, union
 from cfsql.parts.base import Ballot, Reason, Tables, Voting, shares
 from cfsql.parts.baselines import rising
@@ -118,11 +119,15 @@ class Ranking:
     def described(self, shortlists: Sequence[tuple[Relation, float]]) -> Relation:
         """The learned ranker's candidates, from a shortlist and a weight for each voting."""
         parts, features = [*self.model.parts.values()], self.model.features
-        return ranker.described(self.ballot, parts, shortlists, self.trends, features)
+        theirs = [(rows.per(), weight) for rows, weight in shortlists]
+        cost = packing.rows_each(self.recipients.served, "number", ranker.SHORTLIST * len(theirs))
+        return ranker.described(self.ballot, parts, theirs, self.trends, features).costing(cost)
 
     def _reranked(self, learned: ranker.Ranker, blended: Relation) -> Relation:
+        # Part by part, since one query for all would scan every part's neighbours in each batch.
+        keep, job = self.recipients.keep, self.job("Finding candidates")
         shortlists = [
-            (ranker.shortlist(voting.scores, self.trends).once(), weight)
+            (keep(ranker.shortlist(voting.scores, self.trends), job), weight)
             for voting, weight in self.weighted
         ]
         ranked = learned.scores(self.described(shortlists))

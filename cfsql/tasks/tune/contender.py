@@ -122,9 +122,9 @@ class Contender:
 
     def _describe(self, period: Period) -> Relation:
         ranking = period.ranking(self.model)
-        shortlists = [(rows.per(), weight) for rows, weight in period.shortlists(self.model)]
-        rows = packing.rows_each(period.served, "number", ranker.SHORTLIST * len(shortlists))
-        return ranking.described(shortlists).costing(rows).kept(ranking.job("Finding features"))
+        return ranking.described(period.shortlists(self.model)).kept(
+            ranking.job("Finding features")
+        )
 
     def _halves(self, period: Period) -> Relation:
         return step(
