@@ -169,7 +169,7 @@ class ItemCF(Neighbourly):
         steps = self.step("parts/step_links", log=people.valued(self)).kept()
         met = packing.packed(steps, self.is_weighted)
         kernel = Kernel.of(self, ("item", "step"), graph.items, met, by_item)
-        reaching = self.step("parts/window_links", links=steps.ordered("source"))
+        reaching = self.step("parts/window_links", links=steps.ordered("source"), steps=self.window)
         return replace(kernel, asking=reaching, asks_with_weights=True)
 
     def further_costs(self, kernel: Kernel) -> dict[str, Value]:

@@ -2,7 +2,9 @@
 -- Input:  events, people, catalogue, period (of all events); $condition, which cfsql has parsed
 -- Output: events
 with ages as (
-    select events.*, (epoch_us(period.usual_until) - epoch_us(events.rated_at)) / 86400e6 as days_ago
+    select
+        events.*,
+        (epoch_us(period.usual_until) - epoch_us(events.rated_at)) / 86400e6 as days_ago
     from events
     cross join period
 )
