@@ -19,11 +19,11 @@ test: .venv/.with-dev
 	$(PYTEST) -m "not slow and not spark" $(ARGS)
 
 test-slow: .venv/.with-dev
-	$(PYTEST) -m "slow and not spark" $(ARGS)
+	$(PYTEST) -m "slow and not spark" --timeout 900 $(ARGS)
 
 # Adds pyspark, and runs the tests that need it. They also need Java.
 spark: .venv/.with-dev .venv/.with-spark
-	$(PYTEST) -m spark $(ARGS)
+	$(PYTEST) -m spark --timeout 900 $(ARGS)
 
 lint: .venv/.with-dev .venv/.with-spark
 	$(BIN)/ruff check .

@@ -59,18 +59,18 @@ class PublishingMethods(Connection[Result]):
 
         A user converts with an event of the kind `goal`, or of any kind without one.
         """
-        from cfsql.output import trial_report
+        from cfsql.output import pages
         from cfsql.serving import target_at
         from cfsql.tasks.outcome import outcome
 
         with target_at(target) as opened, self._command(target, create=True) as workspace:
             if report is not None:
-                trial_report.check_page(Path(report))
+                pages.check_page(Path(report))
                 workspace.check_target("--report", Path(report), [target])
             answer, findings = outcome(workspace.backend, opened, goal, worth, lift, trial, until)
             for warning in findings.warnings:
                 workspace.reporter.note(warning)
             if report is not None:
-                trial_report.write_page(findings, Path(report))
+                pages.write_page("trial.html.jinja", {"trial": findings}, Path(report))
                 workspace.reporter.note(f"Wrote {report}.")
             return self._deliver(answer)

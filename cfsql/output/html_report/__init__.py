@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from cfsql.engine.base import Row
-from cfsql.errors import CfsqlError, UsageError
-from cfsql.output.files import replacing
+from cfsql.output import pages
 
 
 @dataclass(frozen=True)
@@ -38,32 +36,13 @@ class Findings:
 
 
 def check_page(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"--report must end in .html, and {path} does not.")
-    if not (find_spec("jinja2") and find_spec("matplotlib")):
-        raise CfsqlError(
-            '--report needs Jinja and matplotlib. In the cfsql checkout: pip install ".[report]"'
-        )
+    pages.check_page(path, "matplotlib")
 
 
 def write_page(findings: Findings, path: Path) -> None:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
     from cfsql import __version__
     from cfsql.output.html_report.charts import Charts
-    from cfsql.output.terminal import inert
 
-    templates = Environment(
-        loader=PackageLoader("cfsql.output.html_report", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"inert": inert, "thousands": "{:,}".format}
     charts = Charts(findings.rows, findings.period_rows, findings.best)
-    page = templates.get_template("page.html.jinja").render(
-        vars(findings), charts=charts, version=__version__
-    )
-    with replacing(path) as partial:
-        partial.write_text(page, encoding="utf-8", errors="backslashreplace")
+    values = vars(findings) | {"charts": charts, "version": __version__}
+    pages.write_page("page.html.jinja", values, path)
