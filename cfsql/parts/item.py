@@ -122,7 +122,7 @@ class ItemCF(Neighbourly):
         users, k = facts.pairs / facts.items, int((_REGRESSION_ENTRIES / facts.items) ** 0.5)
         if users < _DENSE or k < 100:
             return None
-        return {"k": min(k // 50 * 50, 300), "ridge": round(80 * users**0.5, -1)}
+        return {"k": min(k // 50 * 50, 300), "ridge": round(50 * users**0.5, -1)}
 
     @classmethod
     def features(cls, facts: Facts) -> list[Feature]:
