@@ -12,6 +12,7 @@ from support import Recorder, cli, clustered, frame, write_pairs
 
 import cfsql
 from cfsql import DataError, UsageError
+from cfsql.parts import ItemCF, Trending, UserCF
 from cfsql.ranking.model import Model
 from cfsql.tasks.tune import space, validation
 from cfsql.tasks.tune.search import Search
@@ -303,3 +304,17 @@ def test_tuned_works_wherever_a_model_does(shop, recorder):
     assert not any("another split" in note for note in recorder.notes)
     shop.evaluate("tuned", seed=5)
     assert any("another split" in note for note in recorder.notes)
+
+
+def test_the_ladders_reach_a_recency_that_the_panel_lacks(db, monkeypatch):
+    """Three purchases of late beat six old ones and the very last only at a recency of about 1."""
+    for part in (ItemCF, UserCF, Trending):  # they would see the pattern in ways of their own
+        monkeypatch.setattr(part, "panel", lambda facts: [])
+    rows = [
+        (user, (user + item) % 3, START + step * DAY)  # all items sell alike, so no trend tells
+        for user in range(21)
+        for step, item in enumerate([0] * 6 + [1] * 3 + [2, 1])
+    ]
+    db.load(timed(rows))
+    board = db.tune(budget=4, validate="last", test=frame([]), include_seen=True, n=1)
+    assert (chosen(board)["--recency"], board.ndcg[0]) == ("1.0", 100)
