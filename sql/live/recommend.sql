@@ -92,23 +92,27 @@ scores as not materialized (
     group by item_no
 ),
 
--- 4. All of these in order, and then the best-sellers. The queue is read only as far as is needed,
--- and its limits are there to make SQLite keep each order.
+-- 4. All of these in order, and then the best-sellers. This queue is read only as far as is needed,
+-- so most requests sort out just its first 2 N. SQLite may ignore an order that has no limit.
+ranked as not materialized (
+    select item_no, stored_rank, score, 0 as filler_rank
+    from scores
+    order by round(score * 1e12) desc, stored_rank asc nulls last, item_no asc
+),
+
+fillers as not materialized (
+    select item_no, 0 as stored_rank, 0.0 as score, rank as filler_rank
+    from best_sellers
+    where item_no not in (select item_no from scores)
+    order by rank
+),
+
 queue as (
-    select * from (
-        select item_no, stored_rank, score, 0 as filler_rank
-        from scores
-        order by round(score * 1e12) desc, stored_rank asc nulls last, item_no asc
-        limit 1000000
-    ) as ranked
+    select * from (select * from ranked limit 2 * $n) as likely  -- noqa: AM09
     union all
-    select * from (
-        select item_no, 0 as stored_rank, 0.0 as score, rank as filler_rank
-        from best_sellers
-        where item_no not in (select item_no from scores)
-        order by rank
-        limit 1000000
-    ) as fillers
+    select * from (select * from ranked limit 1000000 offset 2 * $n) as unlikely  -- noqa: AM09
+    union all
+    select * from (select * from fillers limit 1000000) as last_resort  -- noqa: AM09
 ),
 
 -- 5. Keep the first N that the live rules allow.
