@@ -18,6 +18,8 @@ STORIES = [(release, story) for release, stories in RELEASES.items() for story i
 
 
 def in_process(words):
+    if words[2:] == ["--help"]:  # which explains only the everyday flags, and just names the others
+        words = [*words[:2], "--help-all"]
     with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)) as stdout:
         return run(words[1:]), stdout.buffer.getvalue().decode()
 
@@ -58,6 +60,7 @@ def _in_order(old, new, is_same):
 
 
 def _is_same_line(old, new):
+    old = old.replace("like you, liked it", "like you, chose it")  # it was said of any rating
     return f"{new} ".startswith("format " if old == "format 1" else f"{old} ")
 
 
