@@ -6,7 +6,7 @@ with rated as (
     select
         asked.pair_no,
         asked.source,
-        cast(unnest(packed.targets) as integer) as neighbour,
+        unnest(packed.targets) as target,
         unnest(packed.weights) as residual
     from packed
     inner join asked on packed.via = asked.via
@@ -14,9 +14,9 @@ with rated as (
 
 select
     rated.pair_no,
-    rated.neighbour,
+    similarities.neighbour,
     similarities.similarity,
     rated.residual
 from rated
 inner join similarities
-    on rated.source = similarities.source and rated.neighbour = similarities.neighbour;
+    on rated.source = similarities.source and cast(rated.target as integer) = similarities.neighbour;
