@@ -1,4 +1,4 @@
-"""Accuracy: `tuned` beside implicit's models and EASE, and plain models beside a published table."""
+"""Accuracy: `tuned` beside implicit and EASE, and plain models beside a published table."""
 
 import json
 import warnings

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -136,7 +137,8 @@ def test_a_date_in_a_condition_is_in_utc_whatever_the_machines_zone():
     frame(pairs).to_csv("ratings.csv", index=False)
     # In New York, both are on 30 June.
     since = pd.to_datetime(["2024-06-30 23:00", "2024-07-01 01:00"], utc=True)
-    pd.DataFrame({"item_id": ["june", "july"], "since": since}).to_parquet("catalogue.parquet")
+    catalogue = pd.DataFrame({"item_id": ["june", "july"], "since": since})
+    duckdb.connect().from_df(catalogue).to_parquet("catalogue.parquet")
     environment = os.environ | {"TZ": "America/New_York"}
     printed = subprocess.check_output([sys.executable, "-c", _IN_ANOTHER_ZONE], env=environment)
     assert printed.split() == [b"july"] * 3

@@ -104,7 +104,7 @@ def test_differences_are_paired_by_user(shop):
 
 def test_a_sweep_counts_once_and_equals_separate_runs(shop, recorder):
     sweep = shop.evaluate("itemcf", k=[2, 9, 4], normalize=True).loc[:, :"hit_rate"]
-    assert recorder.files.count("parts/kernel/overlaps") == 1
+    assert recorder.files.count("parts/kernel/similarities") == 1
     for at, k in enumerate([2, 9, 4]):
         alone = shop.evaluate("itemcf", k=k, normalize=True).loc[:, :"hit_rate"]
         assert records(sweep)[at] == records(alone)[0]

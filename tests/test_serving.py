@@ -160,9 +160,9 @@ def test_stored_neighbours_are_used_and_change_nothing(shop, recorder, model, op
     recorder.files.clear()
     assert shop.recommend(model, all=True, **options).equals(fresh[0])
     assert shop.recommend(model, user=3, **options).equals(fresh[1])
-    assert "parts/kernel/overlaps" not in recorder.files
+    assert "parts/kernel/similarities" not in recorder.files
     shop.recommend(model, user=3, shrink=1, **options)
-    assert "parts/kernel/overlaps" in recorder.files
+    assert "parts/kernel/similarities" in recorder.files
 
 
 def fresh_lists(pairs):

@@ -134,7 +134,8 @@ def test_it_finds_that_a_rare_kind_of_event_tells_more(db):
         (str(u), str(chance.randrange(40)), START, "view") for u in range(120) for _ in range(20)
     ]
     db.load(timed(rows, "event"))
-    weights = chosen(db.tune(budget=10, event_weights="view=0,buy=1"))["--event-weights"]
+    board = db.tune(budget=10, event_weights="view=0,buy=1")
+    weights = chosen(board[board.model != "ranker"].reset_index())["--event-weights"]
     assert float(weights.removeprefix("buy=").removesuffix(",view=1.0")) > 1
 
 

@@ -64,6 +64,9 @@ class Climb:
         ]
         for part in panel:
             self._try([part])
+            if part in self.tried and not isinstance(part, Neighbourly):
+                # Its first setting may have lost it the weight that would show this one's worth.
+                self._offer([weighed(with_part(self.best.model, part), part.name, WEIGHTS[-1])])
         if self.best is not before:
             self._weigh()
         return [part for part in panel if part in self.tried]
