@@ -49,7 +49,7 @@ def variety(folder: Path) -> None:
         db.load(train, titles=titles)
         for model, options in MODELS.items():
             for strength in (0, 0.5):
-                given = options | {"variety": strength}
+                given: dict[str, Any] = options | {"variety": strength}
                 lists, seconds = _timed(partial(db.recommend, model, all=True, **given))
                 crowded = 100 * lists.groupby("user_id").title.agg(_is_crowded).mean()
                 [score] = db.evaluate(model, test=test, **given).to_dict("records")

@@ -19,4 +19,6 @@ select
     rated.residual
 from rated
 inner join similarities
-    on rated.source = similarities.source and cast(rated.target as integer) = similarities.neighbour;
+    on
+        rated.source = similarities.source
+        and cast(rated.target as integer) = similarities.neighbour;
