@@ -110,7 +110,9 @@ class Trending(Baseline):
     @classmethod
     def features(cls, facts: Facts) -> list[Feature]:
         rises = [Rise(facts.share_of_days(share)) for share in (0.01, 0.05, 0.3)]
-        return [*dict.fromkeys(rises), Latest()] if facts.days else []
+        # For a repeat, Latest would count the user's own event, which a new visitor's does not.
+        latest = [] if facts.include_seen else [Latest()]
+        return [*dict.fromkeys(rises), *latest] if facts.days else []
 
     def reason(self, half_life: float) -> Reason:
         return rising(half_life)
