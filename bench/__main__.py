@@ -1,11 +1,13 @@
 """python -m bench [SUITE] [DATA ...]. docs/benchmarks.md says what each suite measures."""
 
 import argparse
+import compileall
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import cfsql
 from bench import (
     accuracy,
     cuts,
@@ -60,7 +62,7 @@ def _cut(run: Run) -> None:
 def _logs(run: Run) -> None:
     other = logs.Question(run.given.n, run.given.validate, run.given.include_seen)
     for data in run.logs:
-        logs.logs(data, logs.QUESTIONS.get(data.name, other), run.folder)
+        logs.logs(data, logs.QUESTIONS.get(data.name, other), run.folder, run.given.release)
 
 
 def _nightly(run: Run) -> None:
@@ -106,10 +108,14 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true", help="for accuracy")
     parser.add_argument("--release", type=Path, help="the venv of an earlier cfsql, to run beside")
     parser.add_argument("--peer", type=Path, help="for speed: a script to time as similaripy")
-    parser.add_argument("--tuned", help="for latency: what tune printed, to save running it")
+    parser.add_argument(
+        "--tuned", help="for latency: a file from tune --export, to spare a tune"
+    )
     parser.add_argument("--postgres", help="for live and nightly: the URL of a scratch database")
     parser.add_argument("--late-share", type=float, default=1.0, help="for live-accuracy")
     given = parser.parse_args()
+    # pip has compiled the peers and any release. A checkout might be compiled at every start.
+    compileall.compile_dir(Path(cfsql.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory(prefix="cfsql-bench-") as name:
         SUITES[given.suite](Run(given, Path(name)))
 

@@ -2,7 +2,6 @@
 
 import json
 import random
-import shlex
 import statistics
 import time
 import warnings
@@ -129,12 +128,7 @@ def _calls(data: DataSet, one: Path, ten: Path, tuned: str | None) -> dict[str, 
         itemcf, tenfold = small.snapshot("itemcf"), large.snapshot("itemcf")
         if tuned is None:
             small.tune()
-        model, *flags = shlex.split(tuned or "tuned")
-        options = {
-            n[2:].replace("-", "_"): _parsed(v)
-            for n, v in zip(flags[::2], flags[1::2], strict=True)
-        }
-        best = small.snapshot(model, **options)
+        best = small.snapshot(tuned or "tuned")
     bare = duckdb.connect()
     bare.execute("attach ? as fitted (read_only)", [str(one)])
     bare.execute(f"{_BARE_TABLES} detach fitted; set threads = 1")
@@ -149,10 +143,6 @@ def _calls(data: DataSet, one: Path, ten: Path, tuned: str | None) -> dict[str, 
         "snapshot, tuned": best.recommend,
         "implicit": lambda user: peer.recommend(user, matrix[user], N=10),
     }
-
-
-def _parsed(text: str) -> object:
-    return json.loads(text) if text[-1].isdigit() and "=" not in text else text
 
 
 def _in_turns(calls: dict[str, Call], users: list[int]) -> dict[str, list[float]]:

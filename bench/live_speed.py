@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -24,13 +23,6 @@ from bench.measure import show
 from cfsql.serving import target_at
 from cfsql.serving.target import Row, tables_of
 
-# What `tune` chose on Gowalla, as docs/benchmarks.md has it.
-TUNED: dict[str, Any] = {
-    **{"k": 400, "alpha": 0.75, "beta": 0.25, "gamma": 0.4, "power": 2.0, "novelty": -0.37},
-    "damping": 0.6,
-    "mix": "item=1.1,user=2.2",
-    "user_side": "k=200,alpha=0.5,beta=0.5,gamma=0.2,power=1.5,novelty=0.1",
-}
 _CALLS, _SNAPSHOT_CALLS, _SECONDS = 2_000, 100, 5
 
 _PGBENCH = r"""
@@ -57,11 +49,11 @@ class LiveSpeed:
 
     def publish(self) -> None:
         database = ("--db", self.folder / "one.duckdb")
-        flags = [word for n, v in TUNED.items() for word in (f"--{n.replace('_', '-')}", v)]
         measure.run(measure.cfsql("load", self.train, *database))
-        measure.run(measure.cfsql("fit", "blend", *flags, "--as", "best", *database))
+        measure.run(measure.cfsql("tune", *database), measure.cfsql("fit", "tuned", *database))
         limit = ("--memory-limit", "600MB")
-        cost = measure.run(measure.cfsql("publish", "best", "--to", self.target, *limit, *database))
+        publishing = measure.cfsql("publish", "tuned", "--to", self.target, *limit, *database)
+        cost = measure.run(publishing)
         print(cost.output)
         row = [cost.seconds, cost.cpu_seconds, cost.megabytes, self.target.stat().st_size / 1e6]
         show("publish, after fit", ("seconds", "CPU seconds", "peak MB", "file MB"), [row])
@@ -93,7 +85,7 @@ class LiveSpeed:
         peer = CosineRecommender(K=81)
         peer.fit(matrix, show_progress=False)
         with cfsql.connect(self.folder / "one.duckdb") as db:
-            snapshot = db.snapshot("best")
+            snapshot = db.snapshot("tuned")
         one, ten = cfsql.live(self.target), cfsql.live(self.folder / "ten.sqlite")
         calls: dict[str, Callable[[int, list[int]], object]] = {
             "live, the stored list alone": lambda user, items: one.recommend(user),

@@ -59,11 +59,13 @@ class BatchedBackend(Backend):
         self.engine.execute(f"create table {table} as {statement.text} limit 0", empty)
         # Neighbours that spill would be read from disk by every batch. So a round of batches first
         # copies out those that it needs, and the disk is read once a round.
-        stages: dict[str, tuple[str, Statement]] = {}
-        for recipe, stage in statement.stages.items():
-            filling = self.computing(stage, in_batches=True)
-            if self._entries(filling) > resources.entries_in_memory:
-                stages[recipe] = f"{table}_stage_{len(stages)}", filling
+        stages = {
+            recipe: (f"{table}_stage_{at}", self.computing(stage, in_batches=True))
+            for at, (recipe, stage) in enumerate(statement.stages.items())
+        }
+        entries = sum(self._entries(filling) for _, filling in stages.values())
+        if entries <= resources.entries_in_memory:
+            stages = {}
         names = {recipe: name for recipe, (name, _) in stages.items()}
         statement = Composer(self.table, self.value, True, staged=names).statement(relation)
         a_round = max(resources.entries_in_memory // size, resources.threads) if stages else 2**60
