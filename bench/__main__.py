@@ -1,13 +1,11 @@
 """python -m bench [SUITE] [DATA ...]. docs/benchmarks.md says what each suite measures."""
 
 import argparse
-import compileall
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import cfsql
 from bench import (
     accuracy,
     cuts,
@@ -114,8 +112,6 @@ def main() -> None:
     parser.add_argument("--postgres", help="for live and nightly: the URL of a scratch database")
     parser.add_argument("--late-share", type=float, default=1.0, help="for live-accuracy")
     given = parser.parse_args()
-    # pip has compiled the peers and any release. A checkout might be compiled at every start.
-    compileall.compile_dir(Path(cfsql.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory(prefix="cfsql-bench-") as name:
         SUITES[given.suite](Run(given, Path(name)))
 
