@@ -106,9 +106,7 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true", help="for accuracy")
     parser.add_argument("--release", type=Path, help="the venv of an earlier cfsql, to run beside")
     parser.add_argument("--peer", type=Path, help="for speed: a script to time as similaripy")
-    parser.add_argument(
-        "--tuned", help="for latency: a file from tune --export, to spare a tune"
-    )
+    parser.add_argument("--tuned", help="for latency: a file from tune --export, to spare a tune")
     parser.add_argument("--postgres", help="for live and nightly: the URL of a scratch database")
     parser.add_argument("--late-share", type=float, default=1.0, help="for live-accuracy")
     given = parser.parse_args()

@@ -186,3 +186,11 @@ def test_running_out_of_memory_or_disk_names_the_option(example, large):
     assert "--memory-limit" in cli("load", large, "--memory-limit", "2MB", status=1).stderr
     assert "--temp-dir" in cli("load", large, status=1, preexec_fn=limit_files).stderr
     assert stored(example) == EXAMPLE
+
+
+@pytest.mark.slow
+def test_a_million_reasons_are_worded_within_the_memory_limit():
+    with cfsql.connect(threads=1, memory_limit="200MB") as database:
+        database.load(frame([(user, (user + at) % 400) for user in range(10_000) for at in (0, 1)]))
+        sizes = database.publish("itemcf", "shop.sqlite", pin=["1=0"], neighbours=2)
+    assert sizes.candidates[0] == 1_000_000

@@ -213,8 +213,8 @@ class Ranking:
         reason = self.model.fallback(name).reason(self.model.half_life) if name else None
         return step(
             "ranking/reasoned_lists",
-            lists=self.filled(reasons.without(*_REASON_COLUMNS)),
-            reasons=reasons,
+            lists=self.filled(reasons.without(*_REASON_COLUMNS)).per(),
+            reasons=reasons.per(),
             kind=reason and reason.kind,
             wording=reason and reason.wording,
         )

@@ -172,7 +172,7 @@ class Publisher:
     def _worded(self, ranking: Ranking) -> Relation:
         reasons = ranking.filled_reasons(ranking.reasons(best_only=True).kept())
         reasons = step("tasks/publish/anonymous_reasons", reasons=reasons)
-        worded = self.recommender.answers.worded(ranking, reasons)
+        worded = self.recommender.answers.worded_lists(ranking, reasons)
         return worded.columns("user_no", "rank", "item_no", "score", "reason").kept()
 
     @cached_property
