@@ -221,23 +221,12 @@ def test_periods_are_the_latest_days_in_a_row_and_all_count(db, recorder):
         db.tune(periods=2)
 
 
-@pytest.mark.parametrize(("days", "periods"), [(20, 2), (5, 1)])
-def test_time_is_validated_on_two_periods_if_the_data_has_room(db, recorder, days, periods):
-    """Of five days, none is as little as a tenth of the events."""
-    events = groceries()
-    events = pd.concat([events, events.assign(time=events.time - 10 * DAY)])
-    db.load(events[events.time >= START + (10 - days) * DAY])
-    db.tune(minutes=0, validate="time", test=frame([]), include_seen=True)
-    assert f" on {60 * periods} validation lists " in recorder.notes[-1]
-
-
 @pytest.mark.parametrize("metric", METRICS)
 def test_the_leaderboard_gives_the_metric_of_eval(db, metric):
     """The validation cut of a test file's training side is `eval`'s cut of the same data."""
     db.load(groceries())
-    options = {"days": 2, "include_seen": True}
-    board = db.tune(minutes=0, metric=metric, validate="time", test=frame([]), **options)
-    table = db.evaluate("tuned", **options)
+    board = db.tune(minutes=0, metric=metric, validate="time", test=frame([]), include_seen=True)
+    table = db.evaluate("tuned", split="time", include_seen=True)
     assert list(board.columns) == ["rank", "model", metric, "options"]
     assert board[metric][0] == pytest.approx(table[metric][0])
     assert board[metric][0] > 0

@@ -1,6 +1,5 @@
 """Cuts validation data out of the training side, the way that the test was cut."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from cfsql.engine.base import Backend
@@ -37,29 +36,22 @@ class Validation:
             log = _copied(backend, log)
         # A test file of last baskets is not `--split last`, which holds out a single item.
         split, whole_step = self._split(), self.split.split != "last"
-        if self.kind == "time" and not self.periods:
-            with suppress(DataError):  # data with few distinct times may have room for just one
-                return self._two_periods(backend, log, split)
         try:
             cuts = [hold_out(backend, log, split, at, whole_step) for at in range(split.parts)]
         except DataError as error:
             if self.periods:  # it names the period that is empty
                 raise
             raise self._too_little() from error
-        return [self._sampled(backend, cut, len(cuts)) for cut in cuts]
+        return [self._sampled(backend, cut) for cut in cuts]
 
-    def _two_periods(self, backend: Backend, log: Log, split: Split) -> list[tuple[Cut, Relation]]:
-        """From one period alone, a ranker would learn that period's best-sellers by heart."""
-        half = replace(split, fraction=split.fraction / 2)
-        later = hold_out(backend, log, half)
-        earlier = hold_out(backend, later.train, half)
-        return [self._sampled(backend, cut, 2) for cut in (earlier, later)]
-
-    def _sampled(self, backend: Backend, cut: Cut, cuts: int) -> tuple[Cut, Relation]:
+    def _sampled(self, backend: Backend, cut: Cut) -> tuple[Cut, Relation]:
         test = cut.test(self.judge)
         if not self.include_seen:
             test = test.where("not is_repeat")
-        earlier, size = (cut.histories or cut.train).pairs, _SAMPLES[self.kind] // cuts
+        earlier, size = (
+            (cut.histories or cut.train).pairs,
+            _SAMPLES[self.kind] // self._split().parts,
+        )
         test = step("tasks/tune/sample", test=test, earlier=earlier, size=size).kept()
         if not backend.value(test.count()):
             raise self._too_little()
