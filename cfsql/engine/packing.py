@@ -35,11 +35,12 @@ def weighing(has_weights: bool) -> tuple[str, ...]:
 
 def bounded(entries: Relation, owner: str, packed: Relation, power: float = 1.0) -> Relation:
     """Rows (owner, via, weight) that are about to meet their vias' lists, with a grid for sums."""
-    grids = step("engine/grids", entries=entries, owner=Text(owner), peaks=packed, power=power)
+    inputs = {"entries": entries, "owner": Text(owner), "peaks": packed, "power": power}
+    grids = step("engine/grids", **inputs)
     cost = entries.cost
     if cost is None:
         # One pass finds both costs and grids, and spares each batch a scan of the vias.
-        whole = grids.kept()
+        whole = step("engine/all_grids", **inputs).kept()
         cost = whole.columns("number", "cost")
         grids = replace(grids, shortcut=lambda _: whole.per("number"))
     return step("engine/bounded", entries=entries, owner=Text(owner), grids=grids).costing(cost)
