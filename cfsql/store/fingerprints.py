@@ -8,7 +8,7 @@ from cfsql.store.tables import Store
 
 
 class Fingerprints:
-    """One for each origin: the pairs, events, titles, people, catalogue or a column of that."""
+    """One for each origin: the pairs, events, kinds, titles, people, catalogue or its columns."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -49,6 +49,8 @@ class Fingerprints:
             return "store.ratings", "user_id, item_id"
         if origin == "events":
             return store.events(), "*columns(*)"
+        if origin == "kinds":
+            return "(from store.cfsql_meta where name = 'kinds')", "value"
         if origin == "titles":
             return "store.items", "item_id, title"
         name, _, cell = origin.partition(".")

@@ -93,6 +93,10 @@ class Store:
         the same time, the one that `ratings` holds has the higher `position`."""
         return _EVENTS if self._has_events() else _EVENTS_OF_FORMAT_1
 
+    def kinds(self) -> dict[str, str]:
+        """The meaning of each kind of event that `load --kinds` has corrected."""
+        return dict(self.get("kinds") or {}) if self.columns("cfsql_meta") else {}
+
     def catalogue(self) -> str | None:
         """The name of the catalogue, if one was loaded. A user's own table of that name is not."""
         return self._loaded("catalogue", "item_id")
