@@ -32,8 +32,6 @@ _NOT_READ = {
     rb"\xfd7zXZ": f"packed with xz. {_UNPACK}",
     rb"\x28\xb5\x2f\xfd": f"packed with zstd. {_UNPACK}",
     rb"7z\xbc\xaf|Rar!\x1a|(?s:.){257}ustar": f"an archive. {_UNPACK}",
-    rb"SQLite format 3": "a database, which only `cfsql load FILE --table NAME` reads",
-    rb"(?s:.){8}DUCK[^\n]\0": f"a database. {_EXPORT}",
     rb"ARROW1\0|Obj\x01": f"an Arrow or Avro file. {_EXPORT}",
     rb"\x80[\x02-\x05]|\x93NUMPY": f"a pickle or a NumPy array. {_EXPORT}",
     rb"%PDF-": "a PDF. Export the data as CSV",

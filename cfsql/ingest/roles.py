@@ -93,6 +93,14 @@ def candidates(role: str, names: Sequence[str]) -> list[int]:
     return list(dict.fromkeys(at for group in NAMES[role] for at, name in keys if name in group))
 
 
+def is_title(name: str) -> bool:
+    """Whether a catalogue's column of this name holds titles."""
+    return "title" in named_roles([name], TITLES, Reading())
+
+
+Subject = Content
+
+
 def strict(
     names: Sequence[str], positions: Positions, content: Content, reading: Reading
 ) -> list[str]:

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,7 +26,12 @@ POSTGRES = re.compile(r"(?i)^postgres(ql)?(\+\w+)?://?")  # Path() folds the two
 _URL = re.compile(r"[A-Za-z][\w+.-]+:/")
 _NOT_DATA = re.compile(
     r"(?i)(readme|licen[cs]e|thumbs\.db|desktop\.ini).*|.*\.(md|pdf|py|crc|duckdb|wal|png|jpe?g)"
+    r"|.*-(wal|shm|journal)"
 )
+_DATABASE = re.compile(rb"SQLite format 3\0|(?s:.){8}DUCK[^\n]\0")
+_EXPORT = "Export its table as CSV or Parquet"
+_KEPT: set[int] = set()
+_KEEPING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -72,12 +78,42 @@ def plain_name(stem: str) -> str:
 def is_database(source: Source) -> bool:
     if not isinstance(source, str | PathLike):
         return False
-    if POSTGRES.match(fspath(source)):
-        return True
-    if fspath(source) == STANDARD_INPUT or not Path(source).is_file():
-        return False
-    with opened(source) as file:
-        return file.read(16) == b"SQLite format 3\0"
+    return bool(POSTGRES.match(fspath(source))) or _database_header(source).startswith(b"SQLite")
+
+
+def _database_header(path: Place) -> bytes:
+    """The first bytes of a SQLite or DuckDB file, and none of any other.
+
+    Closing any descriptor of a file ends all the POSIX locks that the process has on it. The
+    caller may have this database open, so its descriptor is kept until the file is deleted.
+    """
+    if fspath(path) == STANDARD_INPUT or not Path(path).is_file():
+        return b""
+    with _KEEPING:
+        for deleted in [one for one in _KEPT if not os.fstat(one).st_nlink]:
+            _KEPT.remove(deleted)
+            os.close(deleted)
+        status = Path(path).stat()
+        if not status.st_size:
+            return b""
+        kept = next((one for one in _KEPT if os.path.samestat(os.fstat(one), status)), None)
+        descriptor = _descriptor(path) if kept is None else kept
+        header = os.pread(descriptor, 16, 0)
+        found = header if _DATABASE.match(header) else b""
+        if found:
+            _KEPT.add(descriptor)
+        elif kept is None:
+            os.close(descriptor)
+    return found
+
+
+def _descriptor(path: Place) -> int:
+    try:
+        return os.open(path, os.O_RDONLY)
+    except OSError as error:
+        raise DataError(
+            f"Cannot read {label_of(path)}: {error.strerror}. Check the path."
+        ) from None
 
 
 def can_be_read_again(source: Source) -> bool:
@@ -132,11 +168,8 @@ def opened(source: "str | PathLike[str]") -> Iterator[io.BufferedReader]:
         finally:
             stream.detach()
         return
-    try:
-        file = Path(source).open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise DataError(
-            f"Cannot read {label_of(source)}: {error.strerror}. Check the path."
-        ) from None
-    with file:
+    if header := _database_header(source):
+        remedy = "Load it on its own, with --table NAME" if b"SQLite" in header else _EXPORT
+        raise DataError(f"{label_of(source)} is a database. {remedy}.")
+    with open(_descriptor(source), "rb") as file:
         yield file

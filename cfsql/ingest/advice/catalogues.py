@@ -4,16 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 from cfsql.ingest.advice.wording import Origin
 from cfsql.ingest.columns import Column, literal
-from cfsql.ingest.descriptions import Descriptions
 
 _FEWEST_FLAGS = 3  # fewer are rather facts of their own, such as in_stock and organic
 _MOST_WORDS_A_TAG = 3
 
 
-def notes(described: Descriptions, origin: Origin) -> list[str]:
+def notes(described: Any, origin: Origin) -> list[str]:
     """Each names the column, and ends with a query that mends it."""
     found = []
     title = origin.batch.positions.get("title")

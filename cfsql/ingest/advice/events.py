@@ -14,10 +14,10 @@ _CLOCK = re.compile(r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?")
 _DAY = re.compile(r"(?=.*\D)[^:]+( 00:00:00)?")
 
 
-def warnings(engine: DuckDBEngine, origin: Origin) -> list[str]:
+def warnings(engine: DuckDBEngine, origin: Origin, rows: str = "") -> list[str]:
     if origin.batch.parts[0].kind == "reshaped":
         return []
-    return [*_several_ids(origin), *_time_of_day(origin), *_not_rated(engine, origin)]
+    return [*_several_ids(origin), *_time_of_day(origin), *_not_rated(engine, origin, rows)]
 
 
 def _several_ids(origin: Origin) -> Iterator[str]:
@@ -69,10 +69,10 @@ def _all(pattern: re.Pattern[str], values: list[str]) -> bool:
     return bool(values) and all(map(pattern.fullmatch, values))
 
 
-def _not_rated(engine: DuckDBEngine, origin: Origin) -> Iterator[str]:
-    if not (at := origin.batch.positions.get("rating")):
+def _not_rated(engine: DuckDBEngine, origin: Origin, rows: str) -> Iterator[str]:
+    if not rows or not (at := origin.batch.positions.get("rating")):
         return
-    for row in engine.rows("ingest/merge/rating_marks"):
+    for row in engine.rows("ingest/cells/rating_marks", rows=rows):
         emptied = f"nullif({origin.column(at)}, '{row['mark']:g}')"
         yield (
             f"Warning: the rating {row['mark']:g} of {counted(row['size'], 'row')} looks like "

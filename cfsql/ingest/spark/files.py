@@ -226,3 +226,6 @@ def _as_text(role: str, column: str, kind: str) -> tuple[str, str]:
             f"not ({is_whole} or isnan({column}))",
         )
     return f"string({column})" if _PLAIN_TYPE.fullmatch(kind) else "", "false"
+
+
+ClusterFiles = Files

@@ -1,0 +1,1 @@
+"""The third stage: cells become ids, times and numbers."""

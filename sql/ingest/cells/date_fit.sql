@@ -1,0 +1,17 @@
+-- Whether some formats read every value of a column as a date.
+-- Input:  ; the column $name of the table $cells; $formats
+-- Output: one row
+with cells as (
+    select distinct columns(lambda name: name = $name) as cell from query_table($cells)
+),
+
+parsed as (
+    select cast(try_strptime(cell, $formats) as timestamp) as moment
+    from cells
+    where not is_missing(cell)
+)
+
+select
+    bool_and(moment is not null and moment >= timestamp '1000-01-01') as fits,
+    bool_or(moment <> date_trunc('day', moment)) as has_clock
+from parsed;
