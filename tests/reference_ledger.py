@@ -57,7 +57,11 @@ class Account:
     def purchases(self):
         """The lines of one order, or of one time where there is no order, are one."""
         sales = [slip.event for slip in self.slips if slip.meaning == "sale"]
-        return len({one.basket or ("at", one.time) for one in sales})
+        return len({occasion(one, at) for at, one in enumerate(sales)})
+
+
+def occasion(sale, place):
+    return sale.basket or (("row", place) if sale.time is None else ("at", sale.time))
 
 
 def has_sales(events):

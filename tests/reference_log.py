@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict, namedtuple
 
 from reference import best, id_order
+from reference_ledger import ledger, occasion
 
 Event = namedtuple("Event", "user item rating time basket event quantity")
 DAY = 86_400
@@ -38,32 +39,43 @@ def grouped(events, key):
     return groups
 
 
-def worth(events, options):
+def occasions(events):
+    """(event, its units, whether it is a hit) for what stands. An order's lines are one."""
+    for account in ledger(events, with_sales=True).values():
+        lines = grouped(
+            enumerate(account.slips),
+            lambda one: occasion(one[1].event, one[0]) if one[1].meaning == "sale" else one[0],
+        )
+        for group in lines.values():
+            slips = [slip for _, slip in group]
+            yield slips[-1].event, sum(slip.units for slip in slips), slips[-1].meaning != "look"
+
+
+def worth(events, options, only_hits=False):
     """(event, its value, its steps back) for the events of one user that are worth something."""
-    steps = sorted({event.time for event in events}, reverse=True)
-    for own in grouped(events, lambda event: event.item).values():
-        rating = sorted(own, key=lambda event: event.time)[-1].rating
-        net = sum(event.quantity for event in own)
-        if net <= 0 or (options["liked"] is not None and rating < options["liked"]):
+    standing = list(occasions(events))
+    steps = sorted({event.time for event, _, _ in standing}, reverse=True)
+    for own in grouped(standing, lambda one: one[0].item).values():
+        rating = sorted((event for event, _, _ in own), key=lambda event: event.time)[-1].rating
+        if options["liked"] is not None and rating < options["liked"]:
             continue
-        bought = sum(max(event.quantity, 0) for event in own)
-        for event in (event for event in own if event.quantity > 0):
-            values = {"rating": rating, "quantity": event.quantity * net / bought}
-            value = values.get(options["weight"], 1)
+        for event, units, is_hit in own:
+            value = {"rating": rating, "quantity": units}.get(options["weight"], 1)
             value *= (options["event_weights"] or {}).get(event.event, 1)
-            if value > 0:
+            if value > 0 and (is_hit or not only_hits):
                 yield event, value, steps.index(event.time)
 
 
-def history(events, options, recency=0):
-    is_plain = options["weight"] == "one" and options["liked"] is None
-    if is_plain and not (recency or options["event_weights"]):
-        return {event.item: 1 for event in events}
+def history(events, options, recency=0, only_hits=False):
     terms = defaultdict(list)
-    for event, value, back in worth(events, options):
+    for event, value, back in worth(events, options, only_hits):
         terms[event.item].append(value * (1 + back) ** -recency)
     combine = math.fsum if options["weight"] in ("count", "quantity") else max
     return {item: combine(values) for item, values in terms.items()}
+
+
+def barred(events):
+    return {item for (_, item), one in ledger(events, with_sales=True).items() if one.is_barred}
 
 
 def as_shares(scores, total=1):
@@ -86,9 +98,12 @@ class Shop:
     def heat(self, options, by_value):
         valued = [one for own in self.by_user.values() for one in worth(own, options)]
         now, heat = max((event.time for event, _, _ in valued), default=0), Counter()
-        for event, value, _ in valued:
-            age = (now - event.time) / DAY
-            heat[event.item] += (value if by_value else 1) * 2 ** (-age / options["half_life"])
+        combine = math.fsum if by_value and options["weight"] in ("count", "quantity") else max
+        for (_, item), own in grouped(valued, lambda one: one[0][:2]).items():
+            heat[item] += combine(
+                (value if by_value else 1) * 2 ** (-(now - event.time) / DAY / options["half_life"])
+                for event, value, _ in own
+            )
         return heat
 
     def repeat_rates(self, options, items):
@@ -101,7 +116,7 @@ class Shop:
     def item_similarities(self, options):
         vias = self.by_user
         if options["via"] == "basket":
-            bought = [event for event in self.events if event.quantity > 0]
+            bought = [event._replace(quantity=units) for event, units, _ in occasions(self.events)]
             vias = grouped(bought, lambda event: (event.basket, event.user))
         sizes, overlaps = Counter(), defaultdict(Counter)
         for own in vias.values():
@@ -181,7 +196,8 @@ class Shop:
             scores = popular if part == "popular" else self.heat(options, by_value=True)
             return {j: s for j, s in scores.items() if j not in hidden}, {}
         known = {e.item for e in self.events if e.user} | set(self.tags)
-        mine = {j: h for j, h in history(events, options, options["recency"]).items() if j in known}
+        mine = history(events, options, options["recency"], only_hits=part == "again")
+        mine = {j: h for j, h in mine.items() if j in known}
         if part == "again":
             rates = self.repeat_rates(options, mine)
             power, loyalty = options["power"], options["loyalty"]
@@ -194,7 +210,7 @@ class Shop:
 
     def scores(self, mix, user, events=None, include_seen=False, **given):
         events = self.by_user[user] if events is None else events
-        hidden = set() if include_seen or "again" in mix else {event.item for event in events}
+        hidden = set() if include_seen or "again" in mix else barred(events)
         weighted, first = [], None
         for part, weight in mix.items():
             options = (
@@ -216,9 +232,8 @@ class Shop:
         if first["slow_half_life"]:
             fans = self.heat(first | {"half_life": first["slow_half_life"]}, by_value=False)
         baskets = "item" in mix and given.get("via") == "basket"
-        items = {e.item for e in self.events if e.user or (baskets and e.quantity > 0)} | set(
-            self.tags
-        )
+        items = {e.item for e in self.events if e.user} | set(self.tags)
+        items |= {event.item for event, _, _ in occasions(self.events) if baskets}
         overall = sum(0.1 + heat[j] for j in items) / sum(1 + fans[j] for j in items)
         rates = {j: (0.1 + heat[j]) / (1 + fans[j]) if j in fans else overall for j in total}
         return {j: s * rates[j] ** first["trend"] for j, s in total.items()}

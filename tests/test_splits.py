@@ -85,7 +85,7 @@ def test_dislikes_and_returns_in_a_test_file_are_no_hits(db):
     db.load(frame([("a", "x"), *(("b", item) for item in "xyzw")]).assign(rating=5))
     rows = [("a", "y", 5, 1), ("a", "z", 1, 1), ("a", "w", 5, 1), ("a", "w", 5, -1)]
     test = pd.DataFrame(rows, columns=["user", "item", "rating", "quantity"])
-    assert db.evaluate("itemcf", test=test).precision[0] == 100
+    assert db.evaluate("itemcf", test=test).precision[0] == pytest.approx(200 / 3)
     assert db.evaluate("itemcf", test=test, liked=4).precision[0] == pytest.approx(100 / 3)
 
 

@@ -1,4 +1,4 @@
-"""Buy it again: each of the user's items votes for itself."""
+"""Buy it again: each item that the user has bought or chosen votes for itself."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -48,6 +48,11 @@ class Again(Personal):
     def features(cls, facts: Facts) -> list[Feature]:
         return [Loyalty(), Due()] if facts.include_seen and facts.days else []
 
+    def tables(self, ballot: Ballot) -> Tables:
+        everyone = ballot.graph.everyone
+        has_looks = not everyone.log.meanings.all_bar
+        return super().tables(ballot) | ({"log": everyone.valued(self)} if has_looks else {})
+
     def factors(self, graph: Graph) -> Tables:
         if not self.loyalty:
             return super().factors(graph)
@@ -55,7 +60,7 @@ class Again(Personal):
         return {"loyalties": loyalties.kept()} | super().factors(graph)
 
     def votings(self, ballot: Ballot) -> list[Voting]:
-        history = self.history(ballot.recipients)
+        history = ballot.recipients.history_of_hits(self, self.recency)
         votes = self.step("parts/own_votes", entries=history.per(), vote=Text("weight"))
         votes = votes.costing(packing.rows_each(history, "user_no", 1))
         return [self.voting(ballot, _REASON, votes)]

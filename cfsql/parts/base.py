@@ -9,9 +9,10 @@ from cfsql.engine import packing
 from cfsql.engine.plan import Relation, Value, step
 from cfsql.options import option
 from cfsql.parts.catalogue import Catalogue
-from cfsql.parts.graph import Graph, Log
+from cfsql.parts.graph import Graph
 from cfsql.parts.kernel import Finder, Kernel
 from cfsql.parts.limits import Limits
+from cfsql.parts.log import Log
 from cfsql.parts.recipients import Recipients
 from cfsql.parts.settings import LOG, Similarity, Valuation
 from cfsql.parts.tuning import Facts, Feature, Ladders
@@ -60,9 +61,8 @@ class Ballot:
     is_blended: bool = False
 
     def unseen(self, scores: Relation) -> Relation:
-        if self.include_seen:
-            return scores
-        return step("parts/kernel/unseen", scores=scores, pairs=self.recipients.seen.per())
+        hidden = self.recipients.hidden(self.include_seen)
+        return step("parts/kernel/unseen", scores=scores, pairs=hidden.per()) if hidden else scores
 
 
 @dataclass(frozen=True)

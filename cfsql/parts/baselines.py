@@ -27,6 +27,10 @@ class Baseline(Part):
     def reason(self, half_life: float) -> Reason:
         return Reason(self.name, self.wording)
 
+    def wordings(self, ballot: Ballot) -> Relation | None:
+        """(item_no, wording), if the true reason differs from item to item."""
+        return None
+
     def appeal(self, ballot: Ballot) -> Relation:
         """(item_no, score)."""
         return ballot.graph.popularity(self)
@@ -96,6 +100,7 @@ class Popular(Baseline):
 class Trending(Baseline):
     name = "trending"
     summary = "recent best-sellers"
+    wording = "chosen by others"
     reads_half_life = True
     start_weight = 0.03
 
@@ -114,8 +119,8 @@ class Trending(Baseline):
         latest = [] if facts.include_seen else [Latest()]
         return [*dict.fromkeys(rises), *latest] if facts.days else []
 
-    def reason(self, half_life: float) -> Reason:
-        return rising(half_life)
+    def wordings(self, ballot: Ballot) -> Relation:
+        return step("parts/data/trending_words", heat=self.appeal(ballot))
 
     def needs(self) -> Iterator[tuple[str, str]]:
         yield from super().needs()
@@ -136,5 +141,5 @@ class Random(Baseline):
 
 
 def rising(half_life: float) -> Reason:
-    """The reason for a recent best-seller, and for the lift that --trend gives."""
+    """The reason for the lift that --trend gives."""
     return Reason(Trending.name, "rising this week" if half_life <= 7 else "rising")

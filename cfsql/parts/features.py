@@ -42,7 +42,7 @@ class HistoryLength(Feature):
         return {}
 
     def values(self, ballot: Ballot, parts: Sequence[Part], candidates: Relation) -> Relation:
-        return step("parts/features/history_length", pairs=ballot.recipients.seen.per())
+        return step("parts/features/history_length", pairs=ballot.recipients.had.per())
 
 
 @dataclass(frozen=True)
@@ -123,5 +123,5 @@ class PriceGap(Feature):
         return {"prices": step("parts/features/prices", **inputs, price=column(self.price)).kept()}
 
     def values(self, ballot: Ballot, parts: Sequence[Part], candidates: Relation) -> Relation:
-        inputs = {"candidates": candidates, "pairs": ballot.recipients.seen.per()}
+        inputs = {"candidates": candidates, "pairs": ballot.recipients.had.per()}
         return step("parts/features/price_gap", **inputs, **self.tables(ballot, parts))

@@ -6,34 +6,8 @@ from functools import cached_property
 
 from cfsql.engine.plan import Relation, Text, step, union
 from cfsql.parts.catalogue import Catalogue
+from cfsql.parts.log import Log, clock
 from cfsql.parts.settings import Valuation
-
-
-@dataclass(frozen=True)
-class Log:
-    """Events by id. `pairs` is who has what: all that the default options read."""
-
-    pairs: Relation
-    events: Relation
-
-    @classmethod
-    def of(cls, events: Relation) -> "Log":
-        return cls(step("parts/data/id_pairs", entries=events), events)
-
-    @property
-    def contents(self) -> Relation:
-        return step("parts/data/contents", events=self.events)
-
-    @property
-    def kinds(self) -> Relation:
-        return step("parts/data/kinds", events=self.events).kept()
-
-    @property
-    def period(self) -> Relation:
-        return step("parts/data/time_range", events=self.events).kept()
-
-    def by_basket(self) -> "Log":
-        return Log.of(step("parts/data/basket_events", events=self.events))
 
 
 def numbers(named: Relation, id: str) -> Relation:
@@ -58,15 +32,30 @@ class People:
 
     @cached_property
     def pairs(self) -> Relation:
-        return step(
-            "parts/data/pairs", named=self.log.pairs, users=self.users, items=self.items
-        ).kept()
+        """(user_no, item_no), of the pairs that vote."""
+        return self._numbered(self.log.voting)
+
+    @cached_property
+    def barred(self) -> Relation:
+        return self._numbered(self.log.barred)
+
+    @cached_property
+    def refused(self) -> Relation | None:
+        return self.log.refused and self._numbered(self.log.refused)
+
+    def _numbered(self, pairs: Relation) -> Relation:
+        return step("parts/data/pairs", named=pairs, users=self.users, items=self.items).kept()
+
+    def tables(self) -> dict[str, Relation]:
+        """All that a list reads of its user's events under the default options."""
+        refused = {"refused": self.refused} if self.refused else {}
+        return {"pairs": self.pairs, "barred": self.barred, **refused}
 
     def valued(self, valuation: Valuation) -> Relation:
         """The events that are worth something."""
         return valuation.step(
             "parts/kernel/event_values",
-            events=self.log.events,
+            occasions=self.log.occasions,
             users=self.users,
             items=self.items,
             kinds=[kind for kind, _ in valuation.event_weights],
@@ -78,8 +67,8 @@ class People:
     def verbs(self, liked: float | None, contents: Relation) -> Relation:
         """What each user did with each of their items. `contents` gives the scale of ratings."""
         scale = {name: contents[name] for name in ("lowest_rating", "highest_rating")}
-        numbered = {"users": self.users, "items": self.items}
-        return step("parts/data/verbs", events=self.log.events, liked=liked, **numbered, **scale)
+        inputs = {"occasions": self.log.occasions, "users": self.users, "items": self.items}
+        return step("parts/data/verbs", liked=liked, **inputs, **scale)
 
     def ties(self, valuation: Valuation, recency: float = 0.0) -> Relation:
         """Everyone's history."""
@@ -141,5 +130,10 @@ class Graph(People):
 
     def heat(self, valuation: Valuation, half_life: float) -> Relation:
         log = self.valued(valuation)
-        period = step("parts/data/time_range", events=log).kept()
-        return step("parts/data/heat", log=log, period=period, half_life=half_life).kept()
+        return step(
+            "parts/data/heat",
+            log=log,
+            clock=clock(log.columns("rated_at", person="user_no")),
+            half_life=half_life,
+            adds_up=valuation.weight in ("count", "quantity"),
+        ).kept()

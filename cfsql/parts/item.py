@@ -9,8 +9,9 @@ from cfsql.engine.plan import Relation, Value, step
 from cfsql.errors import DataError, UsageError
 from cfsql.options import flag, option
 from cfsql.parts.base import Ballot, Neighbourly, Part, Reason, Tables, Voting, shares
-from cfsql.parts.graph import Graph, Log, People, links
+from cfsql.parts.graph import Graph, People, links
 from cfsql.parts.kernel import Kernel, top
+from cfsql.parts.log import Log
 from cfsql.parts.ridge import RidgeKernel
 from cfsql.parts.settings import LOG, SIMILAR
 from cfsql.parts.tuning import Facts, Feature, Ladders
@@ -156,8 +157,8 @@ class ItemCF(Neighbourly):
         kernel = self._kernel(graph, people)
         if not self.towards:
             return kernel
-        events = step("parts/data/events_of_kind", events=people.log.events, kind=self.towards)
-        reached = self._kernel(graph, People(Log.of(events), people.users, people.items))
+        chosen = people.log.of_kind(self.towards)
+        reached = self._kernel(graph, People(chosen, people.users, people.items))
         return replace(kernel, met=reached.met, sized_by=reached.sized_by)
 
     def _kernel(self, graph: Graph, people: People) -> Kernel:
@@ -183,11 +184,9 @@ class ItemCF(Neighbourly):
 
     def _check_kind(self, ballot: Ballot) -> None:
         if self.towards:
-            kinds = sorted(
-                row["event"] for row in ballot.finder.backend.rows(ballot.graph.log.kinds)
-            )
-            if self.towards.lower() not in kinds:
-                shown = ", ".join(kinds[:20]) or "no kinds of event"
+            rows = ballot.finder.backend.rows(ballot.graph.log.kinds)
+            if not any(self.towards.lower() in row.values() for row in rows):
+                shown = ", ".join(sorted(row["event"] for row in rows)[:20])
                 raise DataError(f"--towards: the data has no {self.towards!r}. It has {shown}.")
 
     def plain_kernel(self, graph: Graph) -> Kernel:

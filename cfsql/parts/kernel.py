@@ -180,7 +180,7 @@ class Finder:
     def of_items(self, kernel: Kernel, recipients: Recipients) -> Relation:
         """Those of the recipients' items, at least."""
         if recipients.size in ("few", "many"):
-            return self.of_chosen(kernel, recipients.seen)
+            return self.of_chosen(kernel, recipients.had)
         return self.of_all(kernel)
 
     def of_chosen(self, kernel: Kernel, chosen: Relation) -> Relation:

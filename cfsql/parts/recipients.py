@@ -6,7 +6,8 @@ from typing import Literal
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Job, Relation, Text, step, union
-from cfsql.parts.graph import Graph, Log, People
+from cfsql.parts.graph import Graph, People
+from cfsql.parts.log import Log
 from cfsql.parts.settings import Valuation
 
 # few: so few that one query does it all. many: they need the neighbours of their own items.
@@ -73,19 +74,35 @@ class Recipients:
         )
 
     @cached_property
+    def had(self) -> Relation:
+        """(user_no, item_no), of the items that vote for them."""
+        return self._with_clicks(self.people.pairs)
+
+    @cached_property
     def seen(self) -> Relation:
-        seen = self._theirs(self.people.pairs)
+        """The items that are barred for them. In a log with sales, a look bars nothing."""
+        return self._with_clicks(self.people.barred)
+
+    def _with_clicks(self, everyones: Relation) -> Relation:
+        theirs = self._theirs(everyones)
         if not self.clicks:
-            return seen
-        new = self.clicks.pairs.lacking(seen, user_no="user_no", item_no="item_no")
-        return self.keep(union([seen, new]))
+            return theirs
+        new = self.clicks.pairs.lacking(theirs, user_no="user_no", item_no="item_no")
+        return self.keep(union([theirs, new]))
+
+    def hidden(self, include_seen: bool) -> Relation | None:
+        """The items that their lists must not hold. Refused ones are never wanted."""
+        if not include_seen:
+            return self.seen
+        return self.people.refused and self._theirs(self.people.refused)
 
     @property
     def with_history(self) -> Relation:
         """Those that a model serves. The others are left to the fallback."""
         if self.is_anonymous:
             return self.served
-        return self.served.among("number", self.seen, "user_no")
+        known = {one.recipe: one for one in (self.had, self.seen)}
+        return self.served.among("number", union(known.values()), "user_no")
 
     def log(self, valuation: Valuation) -> Relation:
         log = self._theirs(self.people.valued(valuation))
@@ -96,8 +113,16 @@ class Recipients:
 
     def history(self, valuation: Valuation, recency: float) -> Relation:
         if not (valuation.is_weighted or recency):
-            return step("parts/kernel/plain_history", pairs=self.seen)
-        log = self.log(valuation)
+            return step("parts/kernel/plain_history", pairs=self.had)
+        return self._ties(self.log(valuation), valuation, recency)
+
+    def history_of_hits(self, valuation: Valuation, recency: float) -> Relation:
+        """Their history without the looks of a log that has sales."""
+        if self.people.log.meanings.all_bar:
+            return self.history(valuation, recency)
+        return self._ties(self.log(valuation).where("is_hit"), valuation, recency)
+
+    def _ties(self, log: Relation, valuation: Valuation, recency: float) -> Relation:
         return self.keep(valuation.step("parts/kernel/history", log=log, recency=recency))
 
 

@@ -80,7 +80,7 @@ class Valuation(Settings):
     event_weights: tuple[tuple[str, float], ...] = option(
         (),
         "KIND=X,...",
-        "The weight of each kind of event, such as view=1,purchase=5.",
+        "The weight of each kind or meaning of event, such as view=1,purchase=5 or look=0.2.",
         parse=numbers_by_name(0, 10**6),
         needs="kinds",
         heading=LOG,

@@ -52,7 +52,7 @@ class Ranking:
     def tables(self, fallbacks: tuple[str, ...]) -> Tables:
         """All that the model learns, by name. With these, no request need read the ratings."""
         graph, model = self.graph, self.model
-        tables = {"users": graph.users, "items": graph.items, "pairs": graph.everyone.pairs}
+        tables = {"users": graph.users, "items": graph.items, **graph.everyone.tables()}
         for name, part in model.parts.items():
             tables |= {f"{name}_{n}": one for n, one in part.tables(self.ballot).items()}
         for at, feature in enumerate(model.features, 1):
@@ -97,7 +97,7 @@ class Ranking:
             "ranking/trends",
             items=graph.items,
             usual=graph.heat(part, slow) if slow else graph.fans(part),
-            size=Text("events" if slow else "users"),
+            size=Text("people" if slow else "users"),
             heat=graph.heat(part, self.model.half_life),
             trend=self.model.trend,
         ).kept()

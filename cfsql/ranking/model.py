@@ -23,8 +23,9 @@ from cfsql.parts import FALLBACKS, PAIR, PARTS
 from cfsql.parts.base import Neighbourly, Part, Personal
 from cfsql.parts.baselines import Baseline
 from cfsql.parts.catalogue import Catalogue
-from cfsql.parts.graph import Graph, Log
+from cfsql.parts.graph import Graph
 from cfsql.parts.item import ItemCF
+from cfsql.parts.log import Log
 from cfsql.parts.settings import LOG, Similarity
 from cfsql.parts.tuning import Feature
 from cfsql.ranking.ranker import Ranker

@@ -11,8 +11,9 @@ from cfsql.errors import UsageError, check_choice
 from cfsql.options import flag
 from cfsql.parts import PAIR
 from cfsql.parts.base import Neighbourly
-from cfsql.parts.graph import Log, numbers
+from cfsql.parts.graph import numbers
 from cfsql.parts.kernel import Kernel
+from cfsql.parts.log import Log
 from cfsql.ranking.model import MODEL_OPTIONS, Model
 
 RATERS = (*(part.as_model() for part in PAIR), "blend", "biases")

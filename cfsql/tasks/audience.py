@@ -59,8 +59,9 @@ class Audience(Options):
         scores = ranking.rulebook.limits.permitted(scores.among("item_no", items))
         scores = people.allowed(scores, "user_no")
         # A blend may score the user's own items too, but owners stay unless it scores no others.
-        if not (rules.include_seen or all(part.includes_seen for part in model.parts.values())):
-            scores = step("parts/kernel/unseen", scores=scores, pairs=everyone.seen.per())
+        scores_only_own = all(part.includes_seen for part in model.parts.values())
+        if hidden := everyone.hidden(rules.include_seen or scores_only_own):
+            scores = step("parts/kernel/unseen", scores=scores, pairs=hidden.per())
         hopeful = packing.contenders(scores, "item_no", "score", rules.n)
         hopeful = hopeful.columns(source="item_no", neighbour="user_no", similarity="score")
         best = nearest(everyone.keep(hopeful, ranking.job("Scoring everyone")), rules.n)

@@ -6,10 +6,11 @@ from typing import Any
 from cfsql.engine.base import Backend
 from cfsql.engine.reporter import Reporter
 from cfsql.errors import DataError
+from cfsql.meanings import MEANINGS
 from cfsql.options import checked, flag
 from cfsql.parts import PARTS
 from cfsql.parts.base import Neighbourly
-from cfsql.parts.graph import Log
+from cfsql.parts.log import Log
 from cfsql.ranking.model import MODEL_OPTIONS, SIDES, Model
 
 _ROLES = {
@@ -40,16 +41,17 @@ def has_one_time(backend: Backend, log: Log) -> bool:
 def check_kinds(backend: Backend, log: Log, weights: Iterable[tuple[str, float]]) -> None:
     if not (named := {kind.lower() for kind, _ in weights}):
         return
-    kinds = {row["event"] for row in backend.rows(log.kinds)}
-    shown = ", ".join(sorted(kinds)[:20])
-    if not named & kinds:
+    rows = backend.rows(log.kinds)
+    known = {name for row in rows for name in row.values()}
+    shown = ", ".join(sorted({row["event"] for row in rows})[:20])
+    if not named & known:
         raise DataError(f"--event-weights names no kind of event in the data, which has {shown}.")
-    if absent := sorted(named - kinds):
+    if absent := sorted(named - known):
         backend.reporter.note(f"--event-weights: the data has no {absent[0]!r}, only {shown}.")
-    if others := sorted(kinds - named):
-        backend.reporter.note(
-            f"--event-weights leaves out {', '.join(others[:20])}: each weighs 1."
-        )
+    others = sorted(row["event"] for row in rows if named.isdisjoint(row.values()))
+    if others and not named <= set(MEANINGS):
+        left_out = ", ".join(others[:20])
+        backend.reporter.note(f"--event-weights leaves out {left_out}: each weighs 1.")
 
 
 def note_idle_options(

@@ -12,6 +12,7 @@ from cfsql.engine.plan import Relation, Text, step
 from cfsql.parts import FALLBACKS
 from cfsql.parts.base import Neighbourly, Tables
 from cfsql.parts.kernel import Finder
+from cfsql.parts.log import Log
 from cfsql.parts.recipients import Recipients
 from cfsql.ranking.model import MODELS, Model
 from cfsql.ranking.rules import Rules
@@ -84,7 +85,7 @@ def _macros(recommender: Recommender, tables: Mapping[str, Learned]) -> dict[str
     plans = {"similar_items(who, n := 10)": similar(recommender, part, ids, rules, False, True)}
     for call, recipients in {
         "recommend(who, n := 10)": Recipients.of_known(recommender.graph, ids, "id", "few"),
-        "recommend_for(cart, n := 10)": recommender.visitors(cart, rules, "few"),
+        "recommend_for(cart, n := 10)": recommender.visitors(Log.of(cart), rules, "few"),
     }.items():
         ranking = recommender.ranking(recipients, rules)
         plans[call] = recommender.answers.recommendations(ranking, ranking.lists(), reasons=False)

@@ -10,8 +10,8 @@ from cfsql.engine.reporter import counted
 from cfsql.options import MAX_LENGTH, Options, option
 from cfsql.parts.baselines import Popular, Trending
 from cfsql.parts.catalogue import attributes
-from cfsql.parts.graph import Log
 from cfsql.parts.item import ItemCF
+from cfsql.parts.log import Log
 from cfsql.parts.recipients import Recipients
 from cfsql.ranking.lists import Ranking
 from cfsql.ranking.model import Model

@@ -6,7 +6,7 @@ from typing import Any
 from cfsql.engine.plan import step
 from cfsql.errors import DataError
 from cfsql.output.files import FORMULA, NUMBER, OutputFile
-from cfsql.parts.graph import Log
+from cfsql.parts.log import Log
 from cfsql.tasks.splits import Split, cuts
 from cfsql.workspace.base import Workspace
 

@@ -11,7 +11,8 @@ from cfsql.errors import DataError, UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import EVENTS
 from cfsql.options import Options, flag, option
-from cfsql.parts.graph import Graph, Log
+from cfsql.parts.graph import Graph
+from cfsql.parts.log import EFFECTS, Log
 from cfsql.parts.settings import Valuation
 from cfsql.ranking.rules import Rules
 from cfsql.tasks import checks
@@ -180,21 +181,22 @@ class Cut:
     @classmethod
     def of_files(cls, data: Data, files: Files, reading: Reading, judge: Valuation) -> "Cut":
         needs = {"rating"} if judge.liked is not None or judge.weight == "rating" else set()
-        held, histories = Log.of(data.read(files.test, EVENTS, reading, needs)), None
+        log, histories = data.log(), None
+        held = log.beside(data.backend, data.read(files.test, EVENTS, reading, needs))
         if files.histories is not None:
             rows = data.read(files.histories, EVENTS, reading, needs | {"time"})
-            histories = Log.of(step("parts/data/timed_histories", histories=rows))
-        return cls(data.log(), held, histories)
+            histories = log.beside(data.backend, step("parts/data/timed_histories", histories=rows))
+        return cls(log, held, histories)
 
     def test(self, judge: Valuation) -> Relation:
-        """The pairs that count as hits, with is_repeat. Under weights, dislikes do not."""
-        held = self.held.pairs
+        """The pairs that count as hits, with is_repeat. Under weights, low ratings do not."""
+        held = self.held.hits
         if judge.is_weighted:
             graph = Graph.of(self.held)
             numbers = {"users": graph.users, "items": graph.items}
-            held = step("tasks/evaluate/liked_pairs", history=graph.ties(judge), **numbers)
+            held = step("tasks/evaluate/liked_pairs", log=graph.valued(judge), **numbers)
         return step(
-            "tasks/evaluate/test", held=held, earlier=(self.histories or self.train).pairs
+            "tasks/evaluate/test", held=held, earlier=(self.histories or self.train).barred
         ).kept()
 
 
@@ -231,20 +233,22 @@ def hold_out(
             ).kept()
             for rows in (log.pairs, log.events)
         )
-        train, held = (Log(_side(pairs, is_test), _side(events, is_test)) for is_test in (0, 1))
+        train, held = (
+            Log(_side(pairs, is_test), _side(events, is_test), log.meanings) for is_test in (0, 1)
+        )
         return _checked(backend, Cut(train, held))
     checks.check_needs(backend, log, [("times", "--split last")])
     marked = step(
-        "tasks/evaluate/last_split", events=log.events, whole_step=whole_step, seed=split.seed
+        "tasks/evaluate/last_split", ledger=log.ledger, whole_step=whole_step, seed=split.seed
     )
-    return _checked(backend, _parted(marked))
+    return _checked(backend, _parted(log, marked.without(*EFFECTS)))
 
 
 def _by_time(backend: Backend, whole: Log, split: Split, period: int) -> Cut:
     checks.check_needs(backend, whole, [("times", f"--split {split.split}")])
     start, until = _bounds(backend, whole, split, period)
     # Later events go first, so that they cannot change the core or the cut-off.
-    log = Log.of(_side(_from(whole, until), False)) if until else whole
+    log = whole.with_events(_side(_from(whole, until), False)) if until else whole
     if until and not backend.value(log.pairs.count()):
         raise _empty_period(backend, whole, f"There are no events before {shown_time(until)}.")
     if split.core:
@@ -252,7 +256,7 @@ def _by_time(backend: Backend, whole: Log, split: Split, period: int) -> Cut:
     if split.split == "visits":
         _check_steps(backend, log)
     start = start or _cutoff(backend, log, split)
-    cut = replace(_parted(_from(log, start)), cutoff=start, until=until)
+    cut = replace(_parted(log, _from(log, start)), cutoff=start, until=until)
     if until:
         dates = f"from {shown_time(start)} until {shown_time(until)}"
         for side, where in ((cut.train, "before"), (cut.held, "in")):
@@ -273,7 +277,7 @@ def _bounds(
     length = timedelta(days=split.days)
     try:
         if not at:
-            last_day = datetime.combine(backend.value(log.contents["latest"]), time())
+            last_day = datetime.combine(backend.value(log.clock["present"]), time())
             at = (until or last_day + timedelta(days=1)) - split.parts * length
         return at + period * length, at + (period + 1) * length
     except OverflowError:
@@ -318,21 +322,23 @@ def _by_visit(backend: Backend, cut: Cut, split: Split) -> Cut:
             f"visit has {lengths['most_steps']:,} steps. --max-steps 50 tests only the first 50 "
             "steps of each visit."
         )
-    cases = _parted(step("tasks/evaluate/visit_cases", **visits))
+    cases = _parted(cut.held, step("tasks/evaluate/visit_cases", **visits))
     return replace(cut, held=cases.held, histories=cases.train)
 
 
 def _core(backend: Backend, log: Log, core: int) -> Log:
     kept, size = log, None
     while True:
-        members = step("tasks/evaluate/members", pairs=kept.pairs, core=core).kept()
+        members = step("tasks/evaluate/members", pairs=kept.voting, core=core).kept()
         backend.table(members)
         size, before = backend.value(members.count()), size
         if not size:
             raise DataError(f"--core {core} leaves no user and no item. Choose a smaller number.")
-        kept = Log(
-            *(step("tasks/evaluate/core", entries=x, members=members) for x in vars(log).values())
+        pairs, events = (
+            step("tasks/evaluate/core", entries=rows, members=members)
+            for rows in (log.pairs, log.events)
         )
+        kept = Log(pairs, events, log.meanings)
         if size == before:
             return kept
 
@@ -357,8 +363,9 @@ def _side(marked: Relation, is_test: int) -> Relation:
     return marked.where("is_test" if is_test else "not is_test").without("is_test")
 
 
-def _parted(marked: Relation) -> Cut:
-    return Cut(Log.of(_side(marked.kept(), False)), Log.of(_side(marked.kept(), True)))
+def _parted(log: Log, marked: Relation) -> Cut:
+    train, held = (log.with_events(_side(marked.kept(), is_test)) for is_test in (False, True))
+    return Cut(train, held)
 
 
 def _checked(backend: Backend, cut: Cut) -> Cut:

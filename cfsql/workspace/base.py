@@ -14,8 +14,8 @@ from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import Content
 from cfsql.ingest.sources import Source
 from cfsql.parts.catalogue import Catalogue
-from cfsql.parts.graph import Log
 from cfsql.parts.kernel import Kernel
+from cfsql.parts.log import Log
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
 

@@ -22,12 +22,13 @@ from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import TITLES, Content, named_roles
 from cfsql.ingest.sources import Source
+from cfsql.meanings import UNNAMED
 from cfsql.options import checked
 from cfsql.output import files as output
 from cfsql.parts import PAIR
 from cfsql.parts.catalogue import Catalogue
-from cfsql.parts.graph import Log
 from cfsql.parts.kernel import Kernel
+from cfsql.parts.log import Log, Meanings, id_pairs
 from cfsql.ranking.model import PART_OPTIONS
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
@@ -126,8 +127,12 @@ class LocalWorkspace:
         if self._log is None:
             if not (may_be_empty and self.store.columns("ratings")):
                 self.store.check_ratings()
-            pairs = step("parts/data/id_pairs", entries=given("store.ratings", "pairs"))
-            self._log = Log(pairs, given(self.store.events(), "events"))
+            events, corrections = given(self.store.events(), "events"), self.store.kinds()
+            # The details have all that is no plain choice, and are quicker to read than the events.
+            has_details = UNNAMED not in corrections and self.store.columns("cfsql_details")
+            sorts = given("store.cfsql_details") if has_details else events
+            meanings = Meanings.found(self.backend, sorts, corrections)
+            self._log = Log(id_pairs(given("store.ratings", "pairs")), events, meanings)
         return self._log
 
     def catalogue(self) -> Catalogue | None:

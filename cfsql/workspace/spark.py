@@ -27,8 +27,8 @@ from cfsql.ingest.spark.reading import SparkReader
 from cfsql.output import spark as results
 from cfsql.output.files import OutputFile
 from cfsql.parts.catalogue import Catalogue
-from cfsql.parts.graph import Log
 from cfsql.parts.kernel import Kernel
+from cfsql.parts.log import Log, Meanings, id_pairs
 from cfsql.workspace.base import Result, Sink
 from cfsql.workspace.local import LocalWorkspace
 
@@ -51,6 +51,7 @@ class SparkWorkspace:
         self.reporter, self.local, self.scratch = reporter, self.driver.local, self.driver.scratch
         # The events, the ratings, and the titles that came with them.
         self.tables: dict[str, DataFrame] = {}
+        self._meanings: Meanings | None = None
 
     def close(self) -> None:
         self._opened.close()
@@ -94,7 +95,7 @@ class SparkWorkspace:
             self.driver.load(
                 Load([], titles, False, None, reading, catalogue, people, load.selection)
             )
-        self.tables = tables
+        self.tables, self._meanings = tables, None
         return {"ratings": tables["ratings"].count() if tables else 0}
 
     def _events(self, load: Load) -> dict[str, DataFrame]:
@@ -121,9 +122,10 @@ class SparkWorkspace:
         return self._given[name]
 
     def log(self, may_be_empty: bool = False) -> Log:
-        return Log(
-            step("parts/data/id_pairs", entries=self._table("ratings")), self._table("events")
-        )
+        events = self._table("events")
+        if self._meanings is None:
+            self._meanings = Meanings.found(self.backend, events, self.driver.store.kinds())
+        return Log(id_pairs(self._table("ratings")), events, self._meanings)
 
     def catalogue(self) -> Catalogue | None:
         return self.driver.catalogue()

@@ -58,7 +58,7 @@ class Examiner:
             "tasks/evaluate/user_metrics",
             lists=lists,
             served=ranking.recipients.served,
-            seen=ranking.recipients.seen,
+            seen=ranking.recipients.had,
             items=listable(ranking),
             run=run,
             fold=fold,

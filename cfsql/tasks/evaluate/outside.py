@@ -12,7 +12,8 @@ from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import LISTS
-from cfsql.parts.graph import Log, numbers
+from cfsql.parts.graph import numbers
+from cfsql.parts.log import Log
 from cfsql.ranking.lists import Ranking
 from cfsql.ranking.model import Model
 from cfsql.tasks.evaluate.examiner import Examiner

@@ -52,7 +52,8 @@ class Evaluation:
         likeness = examiner.recommender(Model.of_part(Popular())).likeness
         measured = likeness if likeness.described or self.wants_likeness else None
         key = Key(fold, dict(self._tests(cut, test, stock)), stock, self.worths, measured)
-        shared = [*key.tests.values(), stock, cut.train.events, Graph.of(cut.train).pairs]
+        shared = [*key.tests.values(), stock, cut.train.events, cut.train.ledger]
+        shared += Graph.of(cut.train).tables().values()
         shared += likeness.tables().values()
         # The largest K goes first, so that a sweep counts co-occurrences once.
         order = sorted(enumerate(self.cards[-1].entrants), key=lambda pair: _turn(pair[1]))

@@ -105,7 +105,7 @@ class Scorecard:
                 user_metrics=per_user[-1],
                 likenesses=_likenesses(key.likeness, ranking, lists, run.n),
                 stock=key.stock,
-                seen=ranking.recipients.seen,
+                seen=ranking.recipients.had,
                 model=entrant.name,
                 k=entrant.k,
                 versus=None if rival is None else number - at + rival,

@@ -13,8 +13,9 @@ from cfsql.ingest.roles import EVENTS
 from cfsql.options import MAX_LENGTH
 from cfsql.parts.base import Personal
 from cfsql.parts.catalogue import Catalogue
-from cfsql.parts.graph import Graph, Log
+from cfsql.parts.graph import Graph
 from cfsql.parts.kernel import Finder
+from cfsql.parts.log import Log
 from cfsql.parts.recipients import Recipients, Size
 from cfsql.ranking.likeness import Likeness
 from cfsql.ranking.lists import Ranking
@@ -141,7 +142,7 @@ class Recommender:
         if whom.histories is not None:
             histories = self.histories(whom.histories)
             self._checks.append(lambda: self.ids.note_stored_users(histories))
-            return self.visitors(histories, rules, "many")
+            return self.visitors(self.graph.log.beside(self.data.backend, histories), rules, "many")
         if whom.users is None:
             return Recipients.everyone(self.graph)
         asked, id = listed(self.data, "user", whom.users, self.reading)
@@ -152,7 +153,7 @@ class Recommender:
 
     def _with_items(self, items: Sequence[object], users: object, rules: Rules) -> Recipients:
         if users is None:
-            visitor = self.visitors(_cart(items).events, rules, "few")
+            visitor = self.visitors(_cart(items), rules, "few")
             return replace(visitor, viewed=visitor.seen)
         [user] = map(as_id, several(users))
         clicks = _cart(items, user)
@@ -163,12 +164,12 @@ class Recommender:
         rows = self.data.read(source, EVENTS, self.reading, needs={"time", *self.reading.columns})
         return step("parts/data/timed_histories", histories=rows)
 
-    def visitors(self, events: Relation, rules: Rules, size: Size) -> Recipients:
-        self._checks.append(lambda: self.ids.check_history(events, rules))
-        return Recipients.of_visitors(self.graph, events, Log.of(events), size)
+    def visitors(self, log: Log, rules: Rules, size: Size) -> Recipients:
+        self._checks.append(lambda: self.ids.check_history(log.events, rules))
+        return Recipients.of_visitors(self.graph, log.events, log, size)
 
     def ranking(self, recipients: Recipients, rules: Rules) -> Ranking:
-        seen = None if rules.include_seen or self.model.includes_seen else recipients.seen
+        seen = recipients.hidden(rules.include_seen or self.model.includes_seen)
         rulebook = self.rule_reader(rules, recipients).rulebook(lambda: self.likeness, seen)
         return Ranking(self.graph, self.finder, self.model, recipients, rules, rulebook)
 

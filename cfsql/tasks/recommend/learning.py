@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from cfsql.engine.plan import Relation, Text, step
 from cfsql.errors import DataError, UsageError
-from cfsql.parts.graph import Log
+from cfsql.parts.log import EFFECTS, EVENT_COLUMNS, Log
 from cfsql.tasks import expressions
 from cfsql.workspace.base import Data
 
@@ -24,15 +24,20 @@ def chosen(data: Data, log: Log, condition: str) -> Log:
     # New stock must not outdate a model that never reads the catalogue.
     columns = {"catalogue", *map(str.lower, catalogue.is_text)} if catalogue else set()
     described = catalogue.rows() if catalogue and columns & parsed.names else None
-    events = step(
-        "parts/data/chosen_events",
-        events=log.events,
-        period=log.period,
-        people=data.people() or _no_rows("user_id"),
-        catalogue=described or _no_rows("item_id"),
-        condition=text,
-    )
-    return Log.of(events.kept())
+
+    def meeting(ledger: Relation) -> Relation:
+        # A column of the user's own may be called `kind`, so ours stand aside meanwhile.
+        events = step(
+            "parts/data/chosen_events",
+            events=ledger.columns(*EVENT_COLUMNS, **{f"cfsql_{name}": name for name in EFFECTS}),
+            clock=log.clock,
+            people=data.people() or _no_rows("user_id"),
+            catalogue=described or _no_rows("item_id"),
+            condition=text,
+        )
+        return events.columns(*EVENT_COLUMNS, **{name: f"cfsql_{name}" for name in EFFECTS}).kept()
+
+    return log.narrowed(meeting)
 
 
 def check(data: Data, chosen: Log) -> None:

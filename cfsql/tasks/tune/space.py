@@ -9,7 +9,8 @@ from cfsql.engine.plan import step
 from cfsql.errors import UsageError
 from cfsql.parts import PARTS
 from cfsql.parts.base import Part
-from cfsql.parts.graph import Graph, Log
+from cfsql.parts.graph import Graph
+from cfsql.parts.log import Log
 from cfsql.parts.tuning import Facts, Feature, KindWeights
 from cfsql.ranking.model import Model
 from cfsql.ranking.ranker import Ranker

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from cfsql.engine.base import Backend
 from cfsql.engine.plan import Relation, step, union
 from cfsql.errors import DataError
-from cfsql.parts.graph import Log
+from cfsql.parts.log import Log
 from cfsql.parts.settings import Valuation
 from cfsql.tasks import checks
 from cfsql.tasks.splits import Cut, Split, hold_out
@@ -59,7 +59,9 @@ class Validation:
             # Users outside the sample keep everything, as they will when the model is used. Not so
             # for gaps: an item's count must lack all its hidden pairs, or echoes are misjudged.
             spared = cut.held.events.outside("user_id", test, "user_id")
-            cut = replace(cut, train=Log.of(union([cut.train.events, spared]).kept()))
+            cut = replace(
+                cut, train=cut.train.with_events(union([cut.train.events, spared]).kept())
+            )
         return cut, test
 
     def _split(self) -> Split:
@@ -83,7 +85,7 @@ class Validation:
 def _copied(backend: Backend, log: Log) -> Log:
     copies = min(round(_ENOUGH_PAIRS / backend.value(log.pairs.count())), _MOST_COPIES)
     return (
-        Log.of(step("tasks/evaluate/copies", events=log.events, copies=copies))
+        log.with_events(step("tasks/evaluate/copies", events=log.events, copies=copies))
         if copies > 1
         else log
     )

@@ -1,12 +1,12 @@
 -- For --learn-from: the events that meet a condition on the event, its person and its item.
--- Input:  events, people, catalogue, period (of all events); $condition, which cfsql has parsed
+-- Input:  events, people, catalogue, clock (of all events); $condition, which cfsql has parsed
 -- Output: events
 with ages as (
     select
         events.*,
-        (epoch_us(period.usual_until) - epoch_us(events.rated_at)) / 86400e6 as days_ago
+        (epoch_us(clock.present) - epoch_us(events.rated_at)) / 86400e6 as days_ago
     from events
-    cross join period
+    cross join clock
 )
 
 select events.* exclude (days_ago)

@@ -1,5 +1,5 @@
--- For --towards: the events of one kind.
--- Input:  events; $kind
--- Output: events
-select * from events
-where lower(event) = lower($kind);
+-- For --towards: the events of one kind, or of one meaning.
+-- Input:  ledger; $kind
+-- Output: ledger
+select * from ledger
+where lower($kind) in (kind, meaning);

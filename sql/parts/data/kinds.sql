@@ -1,5 +1,5 @@
--- The kinds of event that the log has.
--- Input:  events
--- Output: kinds (event), in lower case
-select distinct lower(event) as event from events
-where event is not null;
+-- The kinds of event that vote in the log.
+-- Input:  ledger
+-- Output: kinds (event, meaning), in lower case
+select distinct kind as event, meaning from ledger
+where standing > 0;

@@ -1,9 +1,10 @@
--- The held-out pairs that count as hits: those that would vote. Dislikes and returns do not.
--- Input:  history (of the held-out events), users, items
+-- The held-out pairs that count as hits under weights. A low rating does not.
+-- Input:  log (the held-out events, from event_values.sql), users, items
 -- Output: pairs (user_id, item_id)
 select
     users.id as user_id,
     items.id as item_id
-from history
-inner join users on history.user_no = users.number
-inner join items on history.item_no = items.number;
+from log
+inner join users on log.user_no = users.number
+inner join items on log.item_no = items.number
+where log.is_hit;
