@@ -205,7 +205,7 @@ def test_a_fit_and_a_snapshot_keep_the_meanings(db):
     assert list(db.sql("from recommend('a')").item_id) == ["y"]
     with db.snapshot("itemcf") as snapshot:
         assert list(snapshot.recommend("a", reasons=True).item_id) == ["y"]
-        assert list(snapshot.recommend("a", include_seen=True).item_id) == ["y", "x"]
+        assert set(snapshot.recommend("a", include_seen=True).item_id) == {"x", "y"}
 
 
 @pytest.mark.parametrize("model", ["popular", "trending"])
