@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
 from typing import NoReturn
 
 from cfsql.engine import scratch
@@ -40,9 +41,7 @@ def _stop(number: int, frame: object) -> NoReturn:
 
 def _start() -> int:
     gc.disable()  # the data is in DuckDB; collecting while modules load costs a tenth of start-up
-    from cfsql.cli.commands import app_for
-
-    app_for(*sys.argv[1:2])
+    import_module("cfsql.cli.app")
     gc.freeze()
     gc.enable()
     return run(sys.argv[1:])
@@ -50,7 +49,7 @@ def _start() -> int:
 
 def run(arguments: list[str]) -> int:
     """Runs one command, and returns its exit status."""
-    from cfsql.cli.commands import app_for
+    from cfsql.cli.app import app_for
     from cfsql.errors import CfsqlError
     from cfsql.output.terminal import print_error
 

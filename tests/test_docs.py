@@ -10,7 +10,7 @@ import pytest
 import typer
 from support import BIN, ROOT, SAMPLE, cli
 
-from cfsql.cli.commands import app_for
+from cfsql.cli.app import app_for
 
 PAGES = [ROOT / "README.md", ROOT / "sql/README.md", *sorted(ROOT.glob("docs/*.md"))]
 

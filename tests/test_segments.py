@@ -108,7 +108,7 @@ def test_words_may_be_in_any_script_and_need_no_ratings(db):
 )
 def test_reasons_say_what_the_user_did(db, columns, verbs):
     db.load(frame(list(zip("uuvvww", "abacbd", strict=True))).assign(**columns))
-    reasons = db.explain("itemcf", "u", words=True).sort_values("because_id").reason
+    reasons = db.explain("itemcf", "u", in_words=True).sort_values("because_id").reason
     assert list(reasons) == [f"because you {verbs[0]} a", f"because you {verbs[1]} b"]
 
 

@@ -1,12 +1,25 @@
 """Fitting models, and asking them for lists, reasons and ratings."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
+from cfsql.api.commands import (
+    A_MODEL,
+    ModelName,
+    ShellCall,
+    UserIds,
+    VisitedItems,
+    argument,
+    command,
+    flagged,
+)
+from cfsql.api.connection import Connection
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.sources import Source
 from cfsql.options import check_names
+from cfsql.output import tables
 from cfsql.parts import PARTS
 from cfsql.parts.graph import Graph
 from cfsql.ranking import ratings
@@ -27,38 +40,88 @@ from cfsql.workspace.base import Result, working_copy
 if TYPE_CHECKING:
     from cfsql.api.snapshot import Snapshot
 
-from cfsql.api.connection import Connection
+_FILES = Reading.declared()  # how the files of ids, pairs and histories are written
+_RULES = Rules.declared()
+_EXPLAINED_RULES = {n: one for n, one in _RULES.items() if n not in ("fallback", "seed")}
+_PAGE_RULES = {name: one for name, one in _EXPLAINED_RULES.items() if name != "include_seen"}
+_SUMMARIES = {part.as_model(): part.summary for part in PARTS.values()} | {
+    "blend": "several of these, weighted by --mix",
+    "tuned": "what `cfsql tune` chose",
+    "NAME": "what `cfsql fit --as NAME` stored",
+}
+_AN_ITEM = "An item's id or title. Repeat it for several."
+ItemIds = Annotated[object, flagged("ID", _AN_ITEM, repeatable=True)]
 
-_FOR_LISTS = (MODEL_OPTIONS, Rules.declared(), Reading.declared())
+
+def _one_or_several(flag: str, given: list[str]) -> object:
+    return given[0] if len(given) == 1 else given
+
+
+def _explain_in_shell(call: ShellCall) -> None:
+    call.keywords["in_words"] = call.is_for_a_table
+    call.show = tables.reasons(everything="item" in call.keywords)
 
 
 class ListsMethods(Connection[Result]):
-    def fit(self, model: str, *, as_: str | None = None, **options: Any) -> Result:
-        """Stores the model with all that it learns, perhaps `as_` a name. Returns the tables."""
-        as_ = options.pop("as", as_)
-        check_names(options, MODEL_OPTIONS)
+    @command(
+        "fit",
+        ["fit itemcf", "fit usercf --k 200 --similarity iuf", "fit itemcf --via basket --as pages"],
+        [MODEL_OPTIONS],
+    )
+    def fit(
+        self,
+        model: ModelName,
+        *,
+        as_: Annotated[
+            str | None,
+            flagged("NAME", "Keep it under this name, which then serves as MODEL.", flags="--as"),
+        ] = None,
+        **options: Any,
+    ) -> Result:
+        """Store a model with all that it learns, for quick answers."""
         if as_ is not None:
             check_new_name(as_)
         chosen = (self._model if as_ else self._personal)(model, options)
         with self._command() as workspace:
             return self._rows(fit(workspace, chosen, as_))
 
+    @command(
+        "recommend",
+        [
+            "recommend itemcf --user 42",
+            "recommend usercf --items 1,260,1196",
+            'recommend tuned --all --where "stock > 0" --reasons --output lists.csv',
+        ],
+        [_RULES, MODEL_OPTIONS, _FILES],
+        takes_data=True,
+        takes_spark=True,
+        more_help="\n\n\b\n" + "\n".join(f"{name:<10}{what}" for name, what in _SUMMARIES.items()),
+    )
     def recommend(
         self,
-        model: str,
-        user: object = None,
+        model: ModelName,
+        user: UserIds = None,
         *,
-        users: "Ids | None" = None,
-        items: object = None,
-        histories: "Source | None" = None,
-        all: bool = False,
-        reasons: bool = False,
-        save: bool = False,
+        users: Annotated[
+            "Ids | None", flagged("FILE", "Make lists for the users in this file.", kind=Path)
+        ] = None,
+        items: VisitedItems = None,
+        histories: Annotated[
+            "Source | None",
+            flagged(
+                "FILE",
+                "Make lists for people who are not in the data, from rows of user, item and time.",
+            ),
+        ] = None,
+        all: Annotated[bool, flagged(None, "Make a list for every user.")] = False,
+        reasons: Annotated[bool, flagged(None, "Give a reason for each item.")] = False,
+        save: Annotated[bool, flagged(None, "Keep the result in the database.")] = False,
         **options: Any,
     ) -> Result:
-        """The N best items for `user` (one id or several), `users`, someone's `items`, the people
-        in a table of `histories`, or `all`. Best-sellers need no one."""
-        check_names(options, *_FOR_LISTS)
+        """List the best items for a user, by one of these models.
+
+        In Python, `user` is one id or several, and `users` may be a path, a frame or a list.
+        """
         rules, reading = Rules.of(options), Reading.of(options)
         chosen = self._model(model, options)
         whom = Whom.of(chosen, user, users, items, histories, all)
@@ -80,29 +143,28 @@ class ListsMethods(Connection[Result]):
                 )
             return self._deliver(answer)
 
+    @command(
+        "explain",
+        ["explain itemcf --user 42", "explain blend --user 42 --item 1270"],
+        [_EXPLAINED_RULES, MODEL_OPTIONS, _FILES],
+        takes_data=True,
+        in_shell=_explain_in_shell,
+    )
     def explain(
         self,
-        model: str,
-        user: object = None,
-        item: object = None,
+        model: ModelName,
+        user: UserIds = None,
+        item: Annotated[object, flagged("ID", "One item, by id or title.")] = None,
         *,
-        items: object = None,
-        words: bool | str | Sequence[str] | None = None,
+        items: VisitedItems = None,
+        predict: Annotated[bool, flagged(None, "Explain its predicted rating.")] = False,
         in_words: bool = False,
-        predict: bool = False,
         **options: Any,
     ) -> Result:
-        """The terms that make up the scores of a user's list, or of one `item`.
+        """Show the reasons behind each score, largest first.
 
-        `in_words`, or `words=True`, adds the column `reason` even where the other columns say it
-        all. Any other value of `words` is the model's option.
-        With `predict`, they are the terms of the rating that the user would give the item.
+        In Python, `in_words` adds the column `reason` even where the other columns say it all.
         """
-        if isinstance(words, int):
-            in_words = in_words or bool(words)
-        else:
-            options["words"] = words
-        check_names(options, *_FOR_LISTS)
         if predict:
             question = Question(ratings.rater(model, options), user, item)
             with self._command() as workspace:
@@ -117,32 +179,51 @@ class ListsMethods(Connection[Result]):
                 recommender.explain(Whom.of(chosen, user, items=items), rules, item, in_words)
             )
 
+    @command(
+        "predict",
+        [
+            "predict blend --user 42 --item 1270",
+            "predict itemcf --pairs pairs.csv --output out.csv",
+        ],
+        [ratings.OPTIONS, _FILES],
+        takes_data=True,
+    )
     def predict(
         self,
-        model: str,
-        user: object = None,
-        item: object = None,
+        model: Annotated[str, argument("MODEL", f"{', '.join(ratings.RATERS)}.", ratings.RATERS)],
+        user: UserIds = None,
+        item: ItemIds = None,
         *,
-        pairs: Any = None,
+        pairs: Annotated[Any, flagged("FILE", "Users and items.", kind=Path)] = None,
         **options: Any,
     ) -> Result:
-        """The rating that `user` would give `item`, or one for each row of a table of `pairs`."""
-        check_names(options, ratings.OPTIONS, Reading.declared())
+        """Predict the rating that a user would give an item."""
         question = Question(ratings.rater(model, options), user, item, pairs)
         with self._command(pairs) as workspace:
             return self._deliver(question.answer(workspace, Reading.of(options)))
 
+    @command(
+        "similar",
+        [
+            "similar --item 'Toy Story'",
+            "similar --user 42",
+            "similar --all --via basket --output pages.csv",
+        ],
+        [_PAGE_RULES, MODEL_OPTIONS, _FILES],
+        takes_data=True,
+    )
     def similar(
         self,
-        model: str | None = None,
+        model: Annotated[str | None, A_MODEL] = None,
         *,
-        item: object = None,
-        user: object = None,
-        all: bool = False,
+        item: Annotated[
+            object, flagged("ID", _AN_ITEM, repeatable=True, parse=_one_or_several)
+        ] = None,
+        user: Annotated[object, flagged("ID", "List the users who are like this one.")] = None,
+        all: Annotated[bool, flagged(None, "List the neighbours of every item.")] = False,
         **options: Any,
     ) -> Result:
-        """The nearest neighbours of an item (by id or title), of several, of `all`, or a user."""
-        check_names(options, *_FOR_LISTS)
+        """List similar items or users, or what is bought together."""
         chosen = self._personal(model, options) if model else None
         subjects = Subjects.of(item, user, all, chosen)
         chosen = chosen or self._model(subjects.usual_model, options)
@@ -158,11 +239,22 @@ class ListsMethods(Connection[Result]):
                 subjects.answer(recommender, rules, within_k=bool(options.get("k")))
             )
 
+    @command(
+        "audience",
+        ["audience itemcf --item 260 --n 100", "audience tuned --all --output letters.csv"],
+        [audience.RULES, Audience.declared(), MODEL_OPTIONS, _FILES],
+        takes_data=True,
+        takes_spark=True,
+    )
     def audience(
-        self, model: str, item: object = None, *, all: bool = False, **options: Any
+        self,
+        model: ModelName,
+        item: ItemIds = None,
+        *,
+        all: Annotated[bool, flagged(None, "List the audience of every item.")] = False,
+        **options: Any,
     ) -> Result:
-        """The N people most likely to want an `item` (an id or title), several, or `all`."""
-        check_names(options, MODEL_OPTIONS, audience.RULES, Audience.declared(), Reading.declared())
+        """List the people who are most likely to want an item, and do not have it."""
         if (item is not None) == all:
             raise UsageError("Give either --item ID or --all.")
         ranked, rules, reading = Audience.of(options), Rules.of(options), Reading.of(options)
@@ -171,8 +263,11 @@ class ListsMethods(Connection[Result]):
             recommender = Recommender(workspace, chosen, reading)
             return self._deliver(ranked.of_items(recommender, item, rules))
 
-    def search(self, text: str, *, n: int = Rules.n) -> Result:
-        """The items whose title or id is most like `text`."""
+    @command("search", ["search 'star wars'"], [{"n": _RULES["n"]}], takes_data=True)
+    def search(
+        self, text: Annotated[str, argument("TEXT", "Words of a title.")], *, n: int = Rules.n
+    ) -> Result:
+        """Find an item's id from its title."""
         rules = Rules.of({"n": n})
         with self._command() as workspace:
             graph = Graph.of(workspace.log(), workspace.catalogue())

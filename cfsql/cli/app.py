@@ -1,14 +1,20 @@
 """The typer application, and the arguments that several commands share."""
 
 import csv
+import inspect
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from cfsql import __version__
+from cfsql.api import Database
+from cfsql.cli import commands
 from cfsql.cli.options import (
     Command,
     Direct,
@@ -18,11 +24,11 @@ from cfsql.cli.options import (
     pick,
     shared,
 )
+from cfsql.cli.running import shell_function
 from cfsql.engine.resources import Machine
 from cfsql.ingest.options import Loading, Reading
 from cfsql.ranking.model import MODEL_OPTIONS, MODELS
 from cfsql.ranking.rules import Rules
-from cfsql.tasks.splits import Files, Split
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -32,7 +38,6 @@ app = typer.Typer(
 )
 
 READING, RULES = Reading.declared(), Rules.declared()
-SPLIT = Split.declared() | Files.declared()
 SOME_RULES = {name: one for name, one in RULES.items() if name not in ("fallback", "seed")}
 ITEM_RULES = {name: one for name, one in SOME_RULES.items() if name != "include_seen"}
 # What every command takes that can work on a file in place of a database.
@@ -106,3 +111,31 @@ def cfsql(
     ] = False,
 ) -> None:
     """A neighbourhood recommender whose algorithm is plain SQL on DuckDB."""
+
+
+def app_for(name: str | None = None) -> typer.Typer:
+    """The application with this command alone, since building all is slow; else with all."""
+    methods = {
+        method.command.name: method
+        for mixin in Database.__mro__
+        for method in (getattr(mixin, member) for member in vars(mixin) if member[0] != "_")
+        if hasattr(method, "command")
+    }
+    built = copy(app)
+    built.registered_commands = []
+    if name not in methods:
+        for module in iter_modules(commands.__path__):
+            import_module(f"cfsql.cli.commands.{module.name}")
+        old = [one for one in app.registered_commands if one.name not in methods]
+        if named := [one for one in old if one.name == name]:
+            built.registered_commands = named
+            return built
+        built.registered_commands = old
+    for method in [methods[name]] if name in methods else methods.values():
+        declared = method.command
+        help = (inspect.getdoc(method) or "").partition("\n\nIn Python")[0] + declared.more_help
+        register = built.command(
+            declared.name, cls=Command, help=help, epilog=_examples(*declared.examples)
+        )
+        register(shell_function(declared, method))
+    return built

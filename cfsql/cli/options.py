@@ -2,19 +2,18 @@
 
 import inspect
 import re
-import shlex
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, wraps
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 from typer.core import TyperCommand
 
-from cfsql.ingest.sources import without_secrets
+from cfsql.api.commands import InShell
 from cfsql.options import Option, Options, flag, option
 from cfsql.output.terminal import TerminalReporter
 
@@ -70,24 +69,33 @@ class Cluster(Options):
     master: str | None = option(None, "URL", "Spark's master, or a Spark Connect URL.")
 
 
-@cache  # most options are shared by many commands
-def _parameter(name: str, declared: Option) -> inspect.Parameter:
-    """None unless it is given, so that the API supplies the default and notices idle options."""
-    choices = f" One of {', '.join(declared.choices)}." if declared.choices else ""
-    default = declared.default
-    is_shown = default not in (None, (), {}) and not isinstance(default, bool)
-    shown = f" [default: {f'{default:g}' if isinstance(default, float) else default}]" * is_shown
+def as_parameter(name: str, taken: InShell, is_required: bool = False) -> inspect.Parameter:
+    """It is None unless it is given, so the API supplies the default and notices idle options."""
+    declared, default = taken.option, taken.option.default
+    help = declared.help + (f" One of {', '.join(declared.choices)}." if declared.choices else "")
+    if default not in (None, (), {}) and not isinstance(default, bool):
+        help += f" [default: {f'{default:g}' if isinstance(default, float) else default}]"
+
+    def completed(incomplete: str) -> list[str]:
+        return [one for one in taken.completions if one.startswith(incomplete)]
+
+    if taken.is_positional:
+        completion = completed if taken.completions else None
+        described = typer.Argument(metavar=declared.metavar, help=help, autocompletion=completion)
+    else:
+        described = typer.Option(
+            declared.flags or flag(name),
+            metavar=declared.metavar,
+            help=help,
+            envvar="CFSQL_DB" if name == "db" else None,
+            rich_help_panel=declared.heading,
+        )
     kind = list[declared.kind] if declared.repeatable else declared.kind  # type: ignore[name-defined]
-    described = typer.Option(
-        declared.flags or flag(name),
-        metavar=declared.metavar,
-        help=declared.help + choices + shown,
-        envvar="CFSQL_DB" if name == "db" else None,
-        rich_help_panel=declared.heading,
-    )
-    keyword = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(
-        name, keyword, default=None, annotation=Annotated[kind | None, described]
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=inspect.Parameter.empty if is_required else None,
+        annotation=Annotated[kind if is_required else kind | None, described],
     )
 
 
@@ -101,7 +109,10 @@ def shared(*groups: Group) -> Callable[[Function], Function]:
 
         own = dict(list(inspect.signature(command).parameters.items())[:-1])
         added = {
-            n: _parameter(n, one) for group in groups for n, one in group.items() if n not in own
+            n: as_parameter(n, InShell(one))
+            for group in groups
+            for n, one in group.items()
+            if n not in own
         }
         parameters = [*own.values(), *added.values()]
         with_groups.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -114,18 +125,6 @@ def shared(*groups: Group) -> Callable[[Function], Function]:
 def pick(options: Mapping[str, Any], *groups: Group) -> dict[str, Any]:
     """The options of these groups that were given."""
     return {name: options[name] for g in groups for name in g if options.get(name) is not None}
-
-
-def as_typed(words: list[str], options: Mapping[str, Any]) -> str:
-    """The command line with these options, for others to read. A URL may have a secret."""
-    typed = ["cfsql", *words]
-    for name, given in options.items():
-        for value in given if isinstance(given, list) else [given]:
-            if isinstance(value, bool):
-                typed.append(flag(name if value else f"no_{name}"))
-            elif value is not None:
-                typed += [flag(name), "URL" if name == "master" else without_secrets(str(value))]
-    return shlex.join(typed)
 
 
 class Command(TyperCommand):

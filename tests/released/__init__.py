@@ -1,1 +1,0 @@
-"""Calls recorded from a release, whose outcomes every later version must repeat."""
