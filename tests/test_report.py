@@ -40,7 +40,7 @@ def report(tmp_path_factory):
         lists = {TOOL: frame([(user, HOSTILE) for user in train.user] + [("<i>1", "1")])}
         shown = db.evaluate(["popular", "itemcf"], test=test, lists=lists, report=path)
         assert list(shown.model) == ["popular", "itemcf", TOOL]
-        return path, records(db.evaluate(["itemcf", "popular"], test=test, fallback="popular"))
+        return path, records(db.evaluate(["itemcf", "popular"], test=test))
 
 
 def test_it_opens_with_who_is_best_by_how_much_and_whether_by_chance(report):
@@ -75,17 +75,16 @@ def test_a_lead_within_its_interval_could_be_chance(shop):
 
 
 @pytest.mark.slow
-def test_the_simple_rules_compete_unasked_and_new_users_are_served_by_all(shop):
-    [[best_seller]] = shop.recommend("popular", users=["new"], fallback="popular", n=1)[
-        ["item_id"]
-    ].to_numpy()
-    test = frame([*TEST, *((f"new {at}", best_seller) for at in range(30))])
-    plain = shop.evaluate("itemcf", test=test)
-    assert shop.evaluate("itemcf", test=test, report="r.html").equals(plain)
-    model, rule = shop.evaluate(["itemcf", "popular"], test=test, fallback="popular").ndcg
-    assert f"scores {100 * (model / rule - 1):.1f}% above popular" in headline("r.html")
-    assert f"<bdi>itemcf</bdi> {plain.ndcg[0]:.2f}." in Path("r.html").read_text("utf-8")
-    assert plain.ndcg[0] < model - 10
+def test_the_simple_rules_compete_unasked_and_the_page_has_the_tables_figures(shop):
+    test = frame([*TEST, *((f"new {at}", "1") for at in range(30))])
+    for fallback in (None, "popular"):
+        model, rule = shop.evaluate(["itemcf", "popular"], test=test, fallback=fallback).ndcg
+        assert (
+            shop.evaluate("itemcf", test=test, fallback=fallback, report="r.html").ndcg[0] == model
+        )
+        assert f"scores {100 * (model / rule - 1):.1f}% above popular" in headline("r.html")
+        assert f"It is {model:.2f} against {rule:.2f}," in Path("r.html").read_text("utf-8")
+        assert ("among users with a history" in headline("r.html")) == (fallback is None)
 
 
 def habits():
@@ -238,7 +237,8 @@ def test_in_a_browser_it_fits_and_users_text_stays_text(browser, report, width):
     assert complaints == []
     assert page.locator("script, [onerror], bdi *").count() == 0
     assert page.locator("ol bdi").first.inner_text() == TITLE.replace("\u202e", r"\u202e")
-    assert page.locator("section h3").first.inner_text().startswith("User <i>")
+    assert page.locator("section h3").first.inner_text() == "Example 1"
+    assert "<i>" not in page.locator("section").first.inner_text()  # which each user's id has
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     drawn = page.evaluate("[...document.images].map(i => i.naturalWidth && i.width)")
     assert len(drawn) == 8

@@ -85,7 +85,7 @@ class Meanings:
         if not self.has_disputes:
             return meant.columns(*columns[:-1], standing="units").kept()
         # Netting sorts a pair's events several times, so it is spared the pairs that need none.
-        meant = meant.columns("*", owner="coalesce(user_id, '')").once()
+        meant = meant.columns("*", owner="coalesce(user_id, basket_id, '')").once()
         disputes, pair = meant.where(_DISPUTES), {"owner": "owner", "item_id": "item_id"}
         netted = step("ledger", meanings=meant.matching(disputes, **pair)).columns(*columns)
         others = meant.lacking(disputes, **pair).columns(*columns[:-1], standing="units")

@@ -15,11 +15,10 @@ class Findings:
 
     rows: Sequence[Row]  # every run, with its differences from the best entrant
     period_rows: Sequence[Row]  # the same for each period of a backtest
-    printed: Sequence[Row]  # what the command returns, which may lack the fallback
     best: Row
     rival: Row | None  # whom the headline compares the best with
     simple_rules: Mapping[str, str]  # what each recommends, by its name
-    fallback: str  # what filled everyone's short lists
+    fallback: str | None  # what filled everyone's short lists
     leaks: Mapping[str, str]  # warnings, by the name of the model that may have seen the test
     unverified: Sequence[str]  # other tools' lists, whose training data we cannot know
     worth: str | None  # the column of the catalogue

@@ -66,7 +66,7 @@ def evaluate(workspace: Workspace, request: Request, command: str) -> Relation:
     ]
     _advise(workspace, request, rows[0])
     if wanted.report is not None:
-        found = findings(evaluation, request, rows, leaks, command)
+        found = findings(evaluation, request, leaks, command)
         html_report.write_page(found, Path(wanted.report))
     if wanted.save:
         _save(workspace, answer.kept(), asked.entrants, request.split)

@@ -1,10 +1,8 @@
-"""The comparison that a report makes: beside the simple rules, and with one fallback for all."""
+"""The comparison that a report makes: beside the simple rules, and under the same rules."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from cfsql.parts import FALLBACKS, PARTS
-from cfsql.parts.baselines import Popular, Trending
 from cfsql.ranking.model import Model
 from cfsql.tasks import checks
 from cfsql.tasks.evaluate.request import Request
@@ -15,19 +13,12 @@ _SHARED_OPTIONS = ("liked", "event_weights", "half_life")
 
 
 def fair_scorecard(data: Data, request: Request, asked: Scorecard) -> Scorecard:
-    """Without a fallback, new users would get nothing even from the best-sellers."""
+    """Those who were asked for score just as they do in the command's own table."""
     has_times = not checks.has_one_time(data.backend, data.log())
     named = {entrant.name for entrant in asked.entrants}
     rules = list(_simple_rules(request, has_times, asked.rules.include_seen))
-    looks_ahead = request.split.is_by_time or request.files.test is not None
-    fallback = asked.rules.fallback or (Trending if has_times and looks_ahead else Popular).name
-    return Scorecard(
-        [*asked.entrants, *(rule for rule in rules if rule.name not in named)],
-        asked.lengths,
-        [EVERYONE, *SEGMENTS],
-        replace(asked.rules, fallback=fallback),
-        filler=rules[0],
-    )
+    entrants = [*asked.entrants, *(rule for rule in rules if rule.name not in named)]
+    return Scorecard(entrants, asked.lengths, [EVERYONE, *SEGMENTS], asked.rules)
 
 
 def is_simple_rule(entrant: Entrant) -> bool:

@@ -1,6 +1,6 @@
 """Gathers what `--report` shows, beyond the figures that `eval` returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from cfsql.engine.base import Row
@@ -21,7 +21,6 @@ _EXAMPLE_USERS, _EXAMPLE_LENGTH = 3, 5
 def findings(
     evaluation: Evaluation,
     request: Request,
-    printed: Sequence[Row],
     leaks: Mapping[str, str],
     command: str,
 ) -> Findings:
@@ -42,7 +41,6 @@ def findings(
     return Findings(
         rows=[row for row in rows if row.get("period", WHOLE) == WHOLE],
         period_rows=[row for row in rows if row.get("period", WHOLE) != WHOLE],
-        printed=printed,
         best=rows[best],
         rival=rows[rivals[0]] if rivals else None,
         simple_rules={
@@ -50,7 +48,7 @@ def findings(
             for one in entrants
             if isinstance(one, Model) and is_simple_rule(one)
         },
-        fallback=FALLBACKS[str(card.rules.fallback)].summary,
+        fallback=card.rules.fallback and FALLBACKS[card.rules.fallback].summary,
         leaks=leaks,
         unverified=list(request.outside_lists) if request.files.test is None else [],
         worth=request.wanted.worth,

@@ -1,7 +1,7 @@
 """Makes lists from the training side of each cut, and has them scored."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from cfsql.engine.plan import Relation, step, union
 from cfsql.engine.reporter import counted
@@ -24,7 +24,7 @@ class Evaluation:
     data: Data
     split: Split
     # What was asked for, and perhaps a report's. That one has the same entrants first, and may
-    # have more of them, more segments and another fallback. Both are served by the same lists.
+    # have more of them and more segments. Both are served by the same lists.
     cards: Sequence[Scorecard]
     reading: Reading  # for the files of the rules
     judge: Valuation  # whose weights say which held-out pairs are hits
@@ -69,10 +69,10 @@ class Evaluation:
             lists = ranking.lists()
         else:
             ranking, lists = entrant.served(examiner, key.stock, note)
+        lists = ranking.filled(lists)
         for card in self.cards:
             if at < len(card.entrants):
-                filling = replace(ranking, rules=card.rules, model=card.filler or ranking.model)
-                card.score(examiner, at, ranking, filling.filled(lists), key)
+                card.score(examiner, at, ranking, lists, key)
 
     def _noter(self, cut: Cut) -> Note:
         """Folds and periods are much alike, so only the first one's notes are told."""

@@ -73,7 +73,6 @@ class Scorecard:
     lengths: Sequence[int]
     segments: Sequence[Segment]
     rules: Rules  # with the longest length
-    filler: Model | None = None  # whose settings the fallback takes, if not each entrant's own
     _marks: list[Marks] = field(default_factory=list)
 
     @cached_property
