@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from reference_ledger import ledger
 from support import cli, records, shop_log
 
 import cfsql
@@ -43,7 +44,9 @@ def outcomes():
     with cfsql.connect() as db:
         for start, end in pairwise(EDGES):
             train, test = (side.dropna(subset="user") for side in sides(start, end))
-            had, chose = (set(zip(side.user, side.item, strict=True)) for side in (train, test))
+            earlier, later = (ledger(list(side.itertuples())) for side in (train, test))
+            had = {pair for pair, account in earlier.items() if account.is_barred}
+            chose = {pair for pair, account in later.items() if account.hits}
             db.load(sides(start, end)[0])
             for model in MODELS:
                 lists = db.recommend(model, users=sorted(set(test.user)), n=3, fallback="popular")
@@ -72,7 +75,7 @@ def test_later_events_change_no_earlier_period(db):
     found = []
     for events in (EVENTS, pd.concat([EVENTS[EDGES[1] > TIMES], others])):
         db.load(events)
-        found.append(db.evaluate("itemcf", at=EDGES[0], periods=2, days=4, core=6, trend=1))
+        found.append(db.evaluate("itemcf", at=EDGES[0], periods=2, days=4, core=4, trend=1))
     assert of_period(found[0], EDGES[0]) == of_period(found[1], EDGES[0]) != []
     assert of_period(found[0], EDGES[1]) != of_period(found[1], EDGES[1])
 
