@@ -39,8 +39,8 @@ def steps_of(db, model, options, rules):
     server = Recommender(workspace, Model.named(model, options))
     ranking = server.ranking(server.recipients(Whom(), rules), rules)
     waiting = [
-        server.answers.explanations(ranking, ranking.reasons()),
-        ranking.reasons(best_only=True),
+        server.answers.explanations(ranking, ranking.contributions()),
+        ranking.reasoned(),
     ]
     waiting, visited = [*waiting, ranking.filled(ranking.lists())], set()
     while waiting:

@@ -12,9 +12,8 @@ from cfsql.engine.failures import explained
 from cfsql.engine.plan import Relation
 from cfsql.errors import DatabaseError, UsageError
 from cfsql.options import check_names
-from cfsql.parts.kernel import Finder
 from cfsql.ranking.model import Model
-from cfsql.ranking.rules import Rules
+from cfsql.ranking.rules import Rules, Trait
 from cfsql.tasks import audience
 from cfsql.tasks.audience import Audience
 from cfsql.tasks.fit import learned_tables
@@ -34,8 +33,7 @@ class _Version:
 
     def __init__(self, workspace: Workspace, model: Model) -> None:
         self.stamp = workspace.store.file.stamp()
-        source = Recommender(workspace, model, shared_finder=Finder(workspace.backend))
-        source.check_data(Rules())
+        source = Recommender(workspace, model)
         tables = learned_tables(source, for_any_request=True)
         self.data = InMemory(workspace, tables.values(), source.ids.labels())
         self._recommender = Recommender(self.data, model)
@@ -45,19 +43,14 @@ class _Version:
     def answer(
         self, plan: Callable[[Recommender], Relation], is_one: bool = True
     ) -> "pd.DataFrame":
-        """Ids are checked only if the answer suggests that one was wrong."""
-        recommender = self._recommender.anew()
+        """A wrong id empties the answer for one user, so its checks wait for that sign."""
+        recommender = self._recommender
         try:
-            try:
-                frame = self.data.frame(plan(recommender))
-            except duckdb.Error:
-                recommender.check()
-                raise
-            if frame.empty or not is_one:
-                recommender.check()
+            if is_one:
+                return recommender.hoping(lambda hopeful: self.data.frame(plan(hopeful)))
+            return self.data.frame(plan(recommender))
         except duckdb.Error as error:
             raise explained(error) from error
-        return frame
 
 
 class Snapshot:
@@ -87,11 +80,12 @@ class Snapshot:
 
         def plan(recommender: Recommender) -> Relation:
             ranking = recommender.ranking(recommender.recipients(whom, checked), checked)
-            lists = ranking.reasons(best_only=True) if reasons else ranking.lists()
-            return recommender.answers.recommendations(ranking, lists, reasons)
+            if reasons:
+                return recommender.answers.with_reasons(ranking, ranking.reasoned())
+            return recommender.answers.recommendations(ranking, ranking.filled(ranking.lists()))
 
-        # A wrong pin or boost leaves no empty answer to show it.
-        is_one = len(several(user)) <= 1 and not (checked.pin or checked.boost)
+        # A rule that adds items gives rows even for an unknown id.
+        is_one = len(several(user)) <= 1 and not checked.given(Trait.ADDS_ITEMS)
         return self._current().answer(plan, is_one=is_one)
 
     def similar(self, item: object = None, *, user: object = None, **rules: Any) -> "pd.DataFrame":
@@ -103,12 +97,7 @@ class Snapshot:
             frame = version.answer(
                 lambda recommender: subjects.answer(recommender, checked, False, by_id=True)
             )
-            if (
-                len(frame)
-                and not (checked.pin or checked.boost)
-                and "item_id" not in frame
-                and "user_id" not in frame
-            ):
+            if len(frame) and not {"item_id", "user_id"} & {*frame}:  # so one id was asked for
                 return frame
         # It may be a title, or one of several ids may be unknown.
         return version.answer(lambda recommender: subjects.answer(recommender, checked, False))

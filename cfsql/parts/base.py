@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from cfsql.engine import packing
@@ -18,6 +18,8 @@ from cfsql.parts.settings import LOG, Similarity, Valuation
 from cfsql.parts.tuning import Facts, Feature, Ladders
 
 Tables = dict[str, Relation]
+# From pairs (item_no, because_no) to rows (item_no, because_no, detail).
+FindDetails = Callable[[Relation], Relation]
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,23 @@ class Reason:
     """How votes are explained."""
 
     kind: str  # the column `because` of `explain`
-    # {cause} stands for the voter, and {detail} for what `Voting.detailed` adds. Where the voter is
-    # the user's own item, {verb} is what they did with it, and {times} how often.
+    # {cause} stands for the voter, and {detail} for what `details` finds. Where the voter is the
+    # user's own item, {verb} is what they did with it, and {times} how often.
     wording: str
     # Who votes: an item of the user's own history, another item, a user, or no one.
     cause: Literal["history", "item", "user"] | None = None
     is_evident: bool = False  # whether the voter's id says it all, without the words
+    details: tuple[FindDetails, ...] = field(default=(), compare=False)
+
+    @property
+    def anonymous(self) -> "Reason":
+        """The reason as a customer may read it, who must not learn of other users."""
+        return Reason(self.kind, "people like you chose this") if self.cause == "user" else self
+
+
+def item_details(details: Relation) -> tuple[FindDetails]:
+    """For a reason whose detail depends on the listed item alone, from rows (item_no, detail)."""
+    return (lambda pairs: step("ranking/reasons/item_details", pairs=pairs, details=details),)
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,6 @@ class Voting:
     votes: Relation  # (user_no, item_no, because_no, vote)
     scores: Relation  # (user_no, item_no, score), without the seen items
     share: float = 1.0  # of its part's weight in a blend
-    detailed: Callable[[Relation], Relation] = lambda reasons: reasons
 
 
 @dataclass(frozen=True)
@@ -57,7 +69,7 @@ class Ballot:
     hops_again: bool = False  # whether the best candidates will vote too
     # If the part's own order makes the list: its length and rules. Then it need score no more.
     list_length: int | None = None
-    limits: Limits = Limits()
+    limits: Limits = field(default_factory=Limits)
     is_blended: bool = False
 
     def unseen(self, scores: Relation) -> Relation:

@@ -68,13 +68,13 @@ class Content(Neighbourly):
         return super().tables(ballot) | {"attributes": self._attributes(ballot.graph)}
 
     def votings(self, ballot: Ballot) -> list[Voting]:
-        def with_shared_attributes(reasons: Relation) -> Relation:
-            shared = self._attributes(ballot.graph)
-            return step("parts/shared_reasons", reasons=reasons, attributes=shared)
+        def shared(pairs: Relation) -> Relation:
+            described = self._attributes(ballot.graph)
+            return step("parts/shared_reasons", pairs=pairs, attributes=described)
 
         neighbours = ballot.finder.of_items(self.kernel(ballot.graph), ballot.recipients)
-        voting = self.voting(ballot, _REASON, self.history_votes(ballot, neighbours))
-        return [replace(voting, detailed=with_shared_attributes)]
+        reason = replace(_REASON, details=(shared,))
+        return [self.voting(ballot, reason, self.history_votes(ballot, neighbours))]
 
     def _attributes(self, graph: Graph) -> Relation:
         catalogue = required(graph.catalogue, self.name)

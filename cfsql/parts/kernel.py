@@ -1,12 +1,11 @@
 """The kernel: neighbours from links. Each part only says what its links are."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cfsql.engine import counting, packing, sqlfiles
 from cfsql.engine.base import Backend
-from cfsql.engine.plan import Job, Relation, Text, Value, step
+from cfsql.engine.plan import Job, Relation, Value, step
 from cfsql.engine.reporter import counted
 from cfsql.parts.recipients import Recipients
 from cfsql.parts.settings import Similarity
@@ -165,53 +164,12 @@ class Kernel:
 class Finder:
     """Gets neighbours in the cheapest way: stored, cut from a larger K, or only those needed."""
 
-    def __init__(
-        self,
-        backend: Backend,
-        exported: Callable[[Kernel], Relation | None] = lambda _: None,
-    ) -> None:
-        """`exported` gives the rows that a fit of an earlier format has stored for a kernel."""
-        self.backend, self._exported = backend, exported
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
         self._largest: dict[tuple[str, bool], tuple[int, Relation]] = {}
 
     def of_all(self, kernel: Kernel) -> Relation:
-        return self.ready(kernel, kernel.numbers) or self._counted(kernel)
-
-    def of_items(self, kernel: Kernel, recipients: Recipients) -> Relation:
-        """Those of the recipients' items, at least."""
-        if recipients.size in ("few", "many"):
-            return self.of_chosen(kernel, recipients.had)
-        return self.of_all(kernel)
-
-    def of_chosen(self, kernel: Kernel, chosen: Relation) -> Relation:
-        """Those of the items in a column item_no, at least."""
-        ready = self.ready(kernel, kernel.numbers.among("number", chosen, "item_no"))
-        return ready or self._counted(kernel.for_sources(chosen.kept(), "item_no"))
-
-    def of_users(self, everyones: Kernel, theirs: Kernel, recipients: Recipients) -> Relation:
-        """Those of the recipients, and no others."""
-        if not recipients.are_visitors and (ready := self.ready(everyones, recipients.served)):
-            return ready if recipients.size == "all" else ready.among("via", recipients.served)
-        return theirs.nearest().once() if recipients.size == "few" else self._counted(theirs)
-
-    def ready(self, kernel: Kernel, wanted: Relation) -> Relation | None:
-        """The neighbours of these sources at least, if they need not be counted."""
-        if self.backend.has(kernel.nearest()):
-            return self._counted(kernel)
-        if not (stored := self._exported(kernel)):
-            return None
-        rows = step(
-            "parts/kernel/numbered_neighbours",
-            stored=stored,
-            source_id=Text(f"{kernel.nouns[0]}_id"),
-            sources=wanted,
-            numbers=kernel.numbers,
-        ).kept()
-        packed = packing.packed_neighbours(rows.per("source"))
-        packed = packed.costing(packing.rows_each(rows, "source", 1))
-        return packed.kept(Job("Reading neighbours", rows.count()))
-
-    def _counted(self, kernel: Kernel) -> Relation:
+        """Every source's neighbours, cut from those for a larger K if they are at hand."""
         k, key = kernel.settings.k, (kernel.similarities.recipe, kernel.settings.normalize)
         largest, relation = self._largest.get(key, (0, None))
         if relation and largest > k and self.backend.has(relation):
@@ -219,3 +177,23 @@ class Finder:
         relation = kernel.nearest().kept(kernel.job(self.backend))
         self._largest[key] = k, relation
         return relation
+
+    def of_items(self, kernel: Kernel, recipients: Recipients) -> Relation:
+        """The neighbours of the recipients' own items, and perhaps of other items."""
+        if recipients.size in ("few", "many"):
+            return self.of_chosen(kernel, recipients.had)
+        return self.of_all(kernel)
+
+    def of_chosen(self, kernel: Kernel, chosen: Relation) -> Relation:
+        """The neighbours of the items in the column item_no, and perhaps of other items."""
+        return self.ready(kernel) or self.of_all(kernel.for_sources(chosen.kept(), "item_no"))
+
+    def of_users(self, everyones: Kernel, theirs: Kernel, recipients: Recipients) -> Relation:
+        """The neighbours of the recipients, and of no one else."""
+        if not recipients.are_visitors and (ready := self.ready(everyones)):
+            return ready if recipients.size == "all" else ready.among("via", recipients.served)
+        return theirs.nearest().once() if recipients.size == "few" else self.of_all(theirs)
+
+    def ready(self, kernel: Kernel) -> Relation | None:
+        """Every source's neighbours, if they are stored or have been counted already."""
+        return self.of_all(kernel) if self.backend.has(kernel.nearest()) else None

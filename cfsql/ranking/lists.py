@@ -2,24 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 from cfsql.engine import packing
-from cfsql.engine.plan import Job, Relation, Text, step, union
-from cfsql.parts.base import Ballot, Reason, Tables, Voting, shares
+from cfsql.engine.plan import Job, Relation, Text, step
+from cfsql.parts.base import Ballot, Reason, Tables, item_details, shares
 from cfsql.parts.baselines import rising
 from cfsql.parts.graph import Graph
 from cfsql.parts.kernel import Finder, top
 from cfsql.parts.recipients import Recipients
 from cfsql.ranking import ranker
 from cfsql.ranking.model import Model
+from cfsql.ranking.reasons import PINNED, Lift, Reasoning
 from cfsql.ranking.rulebook import Rulebook
 from cfsql.ranking.rules import Rules
+from cfsql.ranking.tally import Tally
 
 _LEADERS = 200  # damping reorders this many candidates, through at most this many neighbours
-_BOOSTED = Reason("boost", "boosted by a factor of {detail}")
-_PINNED = Reason("pinned", "pinned")
-_REASON_COLUMNS = ("kind", "cause", "wording", "because_no", "contribution", "detail")
 
 
 @dataclass(frozen=True)
@@ -62,35 +61,26 @@ class Ranking:
             learned = model.fallback(name).tables(self.ballot)
             tables |= {f"fallback_{name}_{n}": one for n, one in learned.items()}
         tables |= {f"{side}_counts": graph.counts(side) for side in ("item", "user")}
-        tables["popularity"] = graph.fans(model.first_part)
+        tables["popularity"] = graph.fans(model.valuation)
         return tables | ({"trends": self.trends} if model.trend or model.ranker else {})
 
     @cached_property
-    def weighted(self) -> list[tuple[Voting, float]]:
-        """Each voting, and its weight in the blend."""
+    def tally(self) -> Tally:
         model = self.model
-        return [
+        weighed = [
             (voting, voting.share * (model.weights[name] if len(model.parts) > 1 else 1.0))
             for name, part in model.parts.items()
             for voting in part.votings(self.ballot)
         ]
+        return Tally(self.ballot, *zip(*weighed, strict=True))
 
-    @cached_property
-    def shared_out(self) -> list[tuple[Voting, Relation]]:
-        """Each voting, and its scores as they enter the blend."""
-        if len(weighted := self.weighted) == 1:
-            return [(voting, voting.scores) for voting, _ in weighted]
-        return [(voting, shares(voting.scores, weight)) for voting, weight in weighted]
-
-    @cached_property
+    @property
     def blended(self) -> Relation:
-        # The later parts have the fewest candidates, so they are added first.
-        parts = [scaled for _, scaled in reversed(self.shared_out)]
-        return reduce(lambda so_far, one: step("ranking/blend", so_far=so_far, shares=one), parts)
+        return self.tally.blended
 
     @cached_property
     def trends(self) -> Relation:
-        graph, part, slow = self.graph, self.model.first_part, self.model.slow_half_life
+        graph, part, slow = self.graph, self.model.valuation, self.model.slow_half_life
         if not self.model.trend:
             return graph.items.columns(item_no="number", factor="1").kept()
         return step(
@@ -123,15 +113,22 @@ class Ranking:
         cost = packing.rows_each(self.recipients.served, "number", ranker.SHORTLIST * len(theirs))
         return ranker.described(self.ballot, parts, theirs, self.trends, features).costing(cost)
 
-    def _reranked(self, learned: ranker.Ranker, blended: Relation) -> Relation:
+    @property
+    def _shortlists(self) -> list[tuple[Relation, float]]:
         # Part by part, since one query for all would scan every part's neighbours in each batch.
         keep, job = self.recipients.keep, self.job("Finding candidates")
-        shortlists = [
+        return [
             (keep(ranker.shortlist(voting.scores, self.trends), job), weight)
-            for voting, weight in self.weighted
+            for voting, weight in zip(self.tally.votings, self.tally.weights, strict=True)
         ]
-        ranked = learned.scores(self.described(shortlists))
-        if self.rulebook.is_empty and self.rules.n <= ranker.CANDIDATES:
+
+    @property
+    def _is_shortlisted(self) -> bool:
+        return self.rulebook.is_empty and self.rules.n <= ranker.CANDIDATES
+
+    def _reranked(self, learned: ranker.Ranker, blended: Relation) -> Relation:
+        ranked = learned.scores(self.described(self._shortlists))
+        if self._is_shortlisted:
             return ranked
         return step("ranking/ranker/with_rest", ranked=ranked.once(), blended=blended)
 
@@ -165,70 +162,68 @@ class Ranking:
             lists = step("ranking/pinned_rows", lists=lists, pins=rulebook.pins.places)
         return lists
 
-    @property
-    def _lifts(self) -> list[tuple[Reason, Relation]]:
-        """The factors that are reasons of their own."""
-        lifts = [(rising(self.model.half_life), self.trends)] if self.model.trend else []
+    @cached_property
+    def reasoning(self) -> Reasoning:
+        lifts = [Lift(rising(self.model.half_life), self.trends)] if self.model.trend else []
         if boosts := self.rulebook.limits.boosts:
-            lifts.append((_BOOSTED, boosts.columns("item_no", rise="factor")))
-        return lifts
+            factors = boosts.columns("item_no", detail="cast(round(factor, 2) as varchar)")
+            boosted = Reason(
+                "boost", "boosted by a factor of {detail}", details=item_details(factors)
+            )
+            lifts.append(Lift(boosted, boosts.columns("item_no", rise="factor")))
+        of_rules = [PINNED] if self.rulebook.pins else []
+        of_rules += [self._fallback_reason] if self._fallback_reason else []
+        return Reasoning(self.tally, lifts, of_rules)
 
-    @property
-    def kinds_of_reason(self) -> list[Reason]:
-        """Those that the lists can have, before any fallback."""
-        kinds = [voting.reason for voting, _ in self.shared_out] + [one for one, _ in self._lifts]
-        return [*kinds, _PINNED] if self.rulebook.pins else kinds
+    @cached_property
+    def _fallback_reason(self) -> Reason | None:
+        if not self.rules.fallback:
+            return None
+        fallback = self.model.fallback(self.rules.fallback)
+        return fallback.voting_for(self.ballot, self.recipients.served).reason
 
-    def reasons(self, best_only: bool = False) -> Relation:
-        """The lists, with a row for each reason, or for the one that tells most."""
-        blended = self.blended.once()
+    def contributions(self) -> Relation:
+        """The lists before any fallback, with a row for each reason and what it adds."""
+        blended, pins = self.blended.once(), self.rulebook.pins
         lists = self.rulebook.lists(self.adjusted(blended), self.rules.n).once()
-        is_blend = len(self.shared_out) > 1
-        reasons = union(
-            _reasons(voting, scaled if is_blend else blended, blended, lists)
-            for voting, scaled in self.shared_out
-        )
-        if self.model.ranker:
-            reasons = step("ranking/ranker/merged_reasons", reasons=reasons)
-        for reason, factors in self._lifts:
-            words = {"kind": reason.kind, "wording": reason.wording}
-            reasons = step(
-                "ranking/lift_reasons", reasons=reasons, lists=lists, factors=factors, **words
-            )
-        if pins := self.rulebook.pins:
-            words = {"kind": _PINNED.kind, "wording": _PINNED.wording}
-            reasons = step(
-                "ranking/pin_reasons", reasons=reasons, lists=lists, pins=pins.places, **words
-            )
-        if best_only:
-            popularity, users = self.graph.fans(self.model.first_part), self.graph.users.count()
-            reasons = step(
-                "ranking/best_reasons", reasons=reasons, popularity=popularity, users=users
-            )
+        reasons = self.reasoning.every(lists, blended, pins.places if pins else None)
         return self.recipients.keep(reasons, self.job("Finding reasons"))
 
-    def filled_reasons(self, reasons: Relation) -> Relation:
-        """The lists after the fallback, from the best reason for each item."""
-        name = self.rules.fallback
-        reason = self.model.fallback(name).reason(self.model.half_life) if name else None
-        return step(
-            "ranking/reasoned_lists",
-            lists=self.filled(reasons.without(*_REASON_COLUMNS)).per(),
-            reasons=reasons.per(),
-            kind=reason and reason.kind,
-            wording=reason and reason.wording,
+    def reasoned(self) -> Relation:
+        """The filled lists, with the reason that tells most as reason_no and because_no."""
+        lists = self.filled(
+            self.recipients.keep(self._with_best_reasons(), self.job("Finding reasons"))
         )
+        if self._fallback_reason:
+            lists = self.reasoning.overruled(lists, "fallback", self._fallback_reason)
+        if self.rulebook.pins:
+            lists = self.reasoning.overruled(lists, "pinned", PINNED)
+        return lists
 
+    def _with_best_reasons(self) -> Relation:
+        graph, keep = self.graph, self.recipients.keep
+        inputs = {"popularity": graph.fans(self.model.valuation), "users": graph.users.count()}
+        rarities = keep(step("ranking/reasons/rarities", items=graph.items, **inputs))
+        if self.model.ranker and self._is_shortlisted:
+            shares = [
+                step("ranking/ranker/weighed", shortlist=rows.per(), weight=weight)
+                for rows, weight in self._shortlists
+            ]
+            job, cost = (
+                self.job("Finding reasons"),
+                packing.rows_each(self.recipients.served, "number", 2 * self.rules.n),
+            )
+            lists = self.lists().per().costing(cost)
+            return self.reasoning.best(lists, shares, rarities, lambda one: keep(one, job).per())
+        # In the query that makes the lists, which has worked out the shares already.
+        lists = self.rulebook.lists(self.adjusted(self.blended), self.rules.n).once()
+        shares = self.tally.shares
+        if len(shares) == 1:
+            shares = [lists.columns("user_no", "item_no", score="1")]
+        return self.reasoning.best(lists, shares, rarities)
 
-def _reasons(voting: Voting, scaled: Relation, blended: Relation, lists: Relation) -> Relation:
-    reasons = step(
-        "ranking/reasons",
-        votes=voting.votes,
-        shares=scaled,
-        blended=blended,
-        lists=lists,
-        kind=voting.reason.kind,
-        cause=voting.reason.cause,
-        wording=voting.reason.wording,
-    )
-    return voting.detailed(reasons)
+    def reasons(self, best_only: bool) -> Relation:
+        return self.reasoned()
+
+    def filled_reasons(self, reasons: Relation) -> Relation:
+        return reasons.columns("*", cause="''", wording="''")

@@ -26,7 +26,7 @@ from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.graph import Graph
 from cfsql.parts.item import ItemCF
 from cfsql.parts.log import Log
-from cfsql.parts.settings import LOG, Similarity
+from cfsql.parts.settings import LOG, Similarity, Valuation
 from cfsql.parts.tuning import Feature
 from cfsql.ranking.ranker import Ranker
 
@@ -189,6 +189,11 @@ class Model(Options):
     def first_part(self) -> Part:
         """Its valuation of events also holds for the trend and the fallback."""
         return next(iter(self.parts.values()))
+
+    @property
+    def valuation(self) -> Valuation:
+        first = self.first_part
+        return Valuation(first.weight, first.event_weights, first.liked)
 
     @property
     def neighbourly(self) -> list[Neighbourly]:

@@ -1,7 +1,7 @@
 """The steps that turn scores into a list. Every rule has its one place in `Rulebook.lists`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Relation, step
@@ -43,7 +43,7 @@ class Pins:
 class Rulebook:
     """The rules over numbered items."""
 
-    limits: Limits = Limits()
+    limits: Limits = field(default_factory=Limits)
     variety: Variety | None = None
     pins: Pins | None = None
     beside_viewed: Callable[[Relation], Relation] | None = None  # the rules that say `this`
@@ -54,7 +54,8 @@ class Rulebook:
 
     def narrowed(self, chosen: Relation) -> "Rulebook":
         """For these items alone."""
-        return replace(self, limits=replace(self.limits, only=[*self.limits.only, chosen]))
+        only = {**self.limits.only, "item": chosen}
+        return replace(self, limits=replace(self.limits, only=only))
 
     def narrowed_to(self, recipients: Recipients) -> "Rulebook":
         """For these users alone."""

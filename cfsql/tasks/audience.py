@@ -42,7 +42,6 @@ class Audience(Options):
         model, graph = recommender.model, recommender.graph
         if not any(isinstance(part, Personal) for part in model.parts.values()):
             raise UsageError(f"{model.name} is the same for everyone. Use a model such as itemcf.")
-        recommender.check_data(rules)
         items = graph.items
         if asked is not None:
             ids = [recommender.ids.resolve("item", one) for one in several(asked)]
@@ -53,7 +52,6 @@ class Audience(Options):
         )
         of_users = Rules(only=rules.only, exclude=rules.exclude)
         people = recommender.rule_reader(of_users, everyone, side="user").limits()
-        recommender.check()
 
         scores = self._scores(ranking.adjusted(ranking.blended), recommender)
         scores = ranking.rulebook.limits.permitted(scores.among("item_no", items))

@@ -11,7 +11,6 @@ from cfsql.engine.compose import Composer
 from cfsql.engine.plan import Relation, Text, step
 from cfsql.parts import FALLBACKS
 from cfsql.parts.base import Neighbourly, Tables
-from cfsql.parts.kernel import Finder
 from cfsql.parts.log import Log
 from cfsql.parts.recipients import Recipients
 from cfsql.ranking.model import MODELS, Model
@@ -19,6 +18,7 @@ from cfsql.ranking.rules import Rules
 from cfsql.store.fits import Export, Fit, Learned, quoted, stored_name
 from cfsql.tasks.ids import typed
 from cfsql.tasks.recommend import Recommender
+from cfsql.tasks.recommend.words import Words
 from cfsql.tasks.similar import similar
 from cfsql.workspace.base import Workspace, working_copy
 
@@ -28,20 +28,21 @@ _WITH_MACROS = "itemcf"  # the fit that the macros answer from
 def fit(workspace: Workspace, model: Model, own_name: str | None = None) -> list[Row]:
     """A fit under a name of its own leaves the macros and the tables of neighbours alone."""
     name = own_name or model.name
-    recommender = Recommender(workspace, model, shared_finder=Finder(workspace.backend))
+    recommender = Recommender(workspace, model)
     is_shown = name in MODELS
     by_side = {part.side: part for part in reversed(model.neighbourly) if part.is_exported}
     exported = [by_side[side] for side in sorted(by_side) if is_shown]
     for part in exported:
         workspace.store.check_ours(f"{part.side}_neighbours")
-    recommender.check_data(Rules())
     tables = {
         stored_name(name, table): Learned(relation, working_copy(workspace, relation))
         for table, relation in learned_tables(recommender).items()
     }
     exports = [_export(recommender, part) for part in exported]
     macros = _macros(recommender, tables) if name == _WITH_MACROS else {}
-    rows = workspace.fits.save(Fit(name, model.saved(), tables, exports, macros))
+    rows = workspace.fits.save(
+        Fit(name, model.saved() | {"split": model.chosen_on}, tables, exports, macros)
+    )
     shown: list[Row] = [{"table": one.name, "k": one.k, "rows": one.size} for one in exports]
     return shown or [{"table": f"cfsql_fit ({name})", "k": model.k, "rows": rows}]
 
@@ -59,7 +60,7 @@ def learned_tables(recommender: Recommender, for_any_request: bool = False) -> T
     if any(part.event_weights for part in model.parts.values()):
         tables["kinds"] = log.kinds
     if for_any_request:
-        tables |= recommender.answers.tables(ranking) | recommender.likeness.tables()
+        tables |= Words(recommender.ids, ranking).tables() | recommender.likeness.tables()
     first_names: dict[str, str] = {}
     return {n: one for n, one in tables.items() if first_names.setdefault(one.recipe, n) == n}
 
@@ -81,14 +82,14 @@ def _macros(recommender: Recommender, tables: Mapping[str, Learned]) -> dict[str
     """The plans of three requests as SQL, with a macro's parameters for the ids and for N."""
     rules, ids = Rules(n=cast(int, Text("n"))), typed(Text("[who]"))
     cart = step("parts/data/cart", items=Text("cart"), user_id="").requested()
-    [part] = recommender.model.neighbourly
+    graph, [part] = recommender.graph, recommender.model.neighbourly
     plans = {"similar_items(who, n := 10)": similar(recommender, part, ids, rules, False, True)}
     for call, recipients in {
-        "recommend(who, n := 10)": Recipients.of_known(recommender.graph, ids, "id", "few"),
-        "recommend_for(cart, n := 10)": recommender.visitors(Log.of(cart), rules, "few"),
+        "recommend(who, n := 10)": Recipients.of_known(graph, ids, "id", "few"),
+        "recommend_for(cart, n := 10)": Recipients.of_visitors(graph, cart, Log.of(cart), "few"),
     }.items():
         ranking = recommender.ranking(recipients, rules)
-        plans[call] = recommender.answers.recommendations(ranking, ranking.lists(), reasons=False)
+        plans[call] = recommender.answers.recommendations(ranking, ranking.lists())
     names = {one.relation.recipe: quoted(name) for name, one in tables.items()}
 
     def written(plan: Relation) -> str:

@@ -34,7 +34,7 @@ def stored_model(workspace: Workspace, name: str) -> Model:
         return replace(Model.from_saved(name, found["model"]), chosen_on=found["split"])
     fitted = workspace.named_fits()
     check_choice("The model", name, tuple(dict.fromkeys([*MODELS, *fitted])))
-    return Model.from_saved(name, fitted[name])
+    return replace(Model.from_saved(name, fitted[name]), chosen_on=fitted[name].get("split"))
 
 
 def is_model_file(name: str | Path) -> bool:

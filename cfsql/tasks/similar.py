@@ -7,6 +7,7 @@ from cfsql.engine.plan import Relation, Text, step
 from cfsql.errors import UsageError
 from cfsql.parts import PAIR
 from cfsql.parts.base import Neighbourly
+from cfsql.parts.graph import Graph
 from cfsql.parts.kernel import Kernel, nearest
 from cfsql.parts.recipients import Recipients, Size
 from cfsql.ranking.model import Model
@@ -39,18 +40,20 @@ class Subjects:
     def answer(
         self, recommender: Recommender, rules: Rules, within_k: bool, by_id: bool = False
     ) -> Relation:
-        """`by_id` takes the ids on trust, and leaves the checks to the caller."""
+        """The answer of `similar`. With `by_id`, an unknown id or a title just gets no rows."""
         part = compared_by(recommender.model, self.side)
-        if not by_id:
-            recommender.check_data(rules)
         each = several(self.asked) if self.asked is not None else []
         ids = [as_id(one) if by_id else recommender.ids.resolve(self.side, one) for one in each]
         is_one = bool(each) and each[0] is self.asked
         asked = None if self.asked is None else typed(ids)
-        answer = similar(recommender, part, asked, rules, within_k, is_one)
-        if not by_id:
-            recommender.check()
-        return answer
+        return similar(recommender, part, asked, rules, within_k, is_one)
+
+    def nearest(self, recommender: Recommender, rules: Rules) -> Relation:
+        """(source, rank, neighbour, similarity), by number, for every source of this side."""
+        part, graph = compared_by(recommender.model, self.side), recommender.graph
+        pages = _pages(graph, graph.numbers(self.side), "all")
+        lists, _ = _neighbours(recommender, part, pages, rules, within_k=False)
+        return pages.keep(lists, part.kernel(graph).job(recommender.data.backend))
 
 
 def compared_by(model: Model, side: str) -> Neighbourly:
@@ -71,32 +74,17 @@ def similar(
 ) -> Relation:
     """`asked` has the sources' ids; None is all. Rules reach past K unless `within_k`."""
     graph, side = recommender.graph, part.side
-    if side == "user" and rules.about_items:
-        raise UsageError(f"{rules.about_items} is about items. Leave it out with --user.")
     size: Size = "all" if asked is None else "few" if is_one else "many"
     sources = graph.numbers(side)
     if asked is not None:
         sources = sources.among("id", asked, "id")
-    sources = sources.once() if size == "few" else sources.kept()
-    # A product's page takes the place of a user, and has the product's number.
-    viewed = sources.columns(user_no="number", item_no="number")
-    recipients = Recipients(graph, sources, size, viewed=viewed)
-    reader = recommender.rule_reader(rules, recipients, side=side, are_pages=True)
-    rulebook = reader.rulebook(lambda: recommender.likeness, unwanted=viewed)
-
-    kernel, plain = part.kernel(graph), part.plain_kernel(graph)
-    fits_in_k = isinstance(rules.n, int) and rules.n <= part.k and rulebook.is_empty
-    stored = recommender.finder.ready(kernel, sources) if within_k or fits_in_k else None
-    if asked is not None:
-        kernel = kernel.for_sources(sources)
-    if stored:
-        candidates = packing.unpacked(stored.per("via").among("via", sources))
-        candidates = candidates.without("rank").costing(kernel.costs)
-    else:
-        candidates = _counted(kernel, within_k)
+    pages = _pages(graph, sources, size)
+    sources, plain = pages.served, part.plain_kernel(graph)
+    lists, rulebook = _neighbours(recommender, part, pages, rules, within_k)
+    kernel = part.kernel(graph) if asked is None else part.kernel(graph).for_sources(sources)
     supports = step(
         "tasks/show/supports",
-        neighbours=_listed(candidates, rulebook, rules.n, side),
+        neighbours=lists,
         links=plain.counted_links,
         own_links=plain.counted_links.per("source").among("source", sources),
         sizes=plain.sizes,
@@ -104,7 +92,7 @@ def similar(
     )
     answer = step(
         "tasks/show/similar",
-        supports=recipients.keep(supports, kernel.job(recommender.data.backend)),
+        supports=pages.keep(supports, kernel.job(recommender.data.backend)),
         sources=sources,
         source_id=Text(f"{side}_id"),
         pinned=[id for _, id in rules.pin],
@@ -113,6 +101,35 @@ def similar(
     hidden = [f"{side}_id"] if is_one else []
     hidden += [] if plain.nouns[1] == "basket" else ["confidence", "lift"]
     return answer.without(*hidden, *([] if rulebook.pins else ["pinned"]))
+
+
+def _pages(graph: Graph, sources: Relation, size: Size) -> Recipients:
+    """A product's page takes the place of a user, and has the product's number."""
+    sources = sources.once() if size == "few" else sources.kept()
+    return Recipients(
+        graph, sources, size, viewed=sources.columns(user_no="number", item_no="number")
+    )
+
+
+def _neighbours(
+    recommender: Recommender, part: Neighbourly, pages: Recipients, rules: Rules, within_k: bool
+) -> tuple[Relation, Rulebook]:
+    """(source, rank, neighbour, similarity), and the rules that chose them."""
+    if part.side == "user" and rules.about_items:
+        raise UsageError(f"{rules.about_items} is about items. Leave it out with --user.")
+    reader = recommender.rule_reader(rules, pages, side=part.side, are_pages=True)
+    rulebook = reader.rulebook(lambda: recommender.likeness, unwanted=pages.viewed)
+    kernel = part.kernel(recommender.graph)
+    fits_in_k = isinstance(rules.n, int) and rules.n <= part.k and rulebook.is_empty
+    stored = recommender.finder.ready(kernel) if within_k or fits_in_k else None
+    if pages.size != "all":
+        kernel = kernel.for_sources(pages.served)
+    if stored:
+        candidates = packing.unpacked(stored.per("via").among("via", pages.served))
+        candidates = candidates.without("rank").costing(kernel.costs)
+    else:
+        candidates = _counted(kernel, within_k)
+    return _listed(candidates, rulebook, rules.n, part.side), rulebook
 
 
 def _counted(kernel: Kernel, within_k: bool) -> Relation:

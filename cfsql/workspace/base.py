@@ -11,10 +11,9 @@ from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.engine.plan import Relation
 from cfsql.engine.reporter import Reporter
 from cfsql.ingest.options import Reading
-from cfsql.ingest.roles import Content
+from cfsql.ingest.roles import Subject
 from cfsql.ingest.sources import Source
 from cfsql.parts.catalogue import Catalogue
-from cfsql.parts.kernel import Kernel
 from cfsql.parts.log import Log
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
@@ -46,11 +45,8 @@ class Data(Protocol):
     def labels(self, items: Relation) -> Relation:
         """The numbered items with their titles."""
 
-    def exported(self, kernel: Kernel) -> Relation | None:
-        """item_neighbours or user_neighbours, if an earlier format's fit left these neighbours."""
-
     def read(
-        self, source: Source, content: Content, reading: Reading, needs: Collection[str] = ()
+        self, source: Source, content: Subject, reading: Reading, needs: Collection[str] = ()
     ) -> Relation:
         """The good rows of a file, as events."""
 

@@ -20,16 +20,12 @@ from cfsql.engine.reporter import Reporter
 from cfsql.engine.resources import Resources
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
-from cfsql.ingest.roles import TITLES, Content, named_roles
+from cfsql.ingest.roles import Subject, is_title
 from cfsql.ingest.sources import Source
 from cfsql.meanings import UNNAMED
-from cfsql.options import checked
 from cfsql.output import files as output
-from cfsql.parts import PAIR
 from cfsql.parts.catalogue import Catalogue
-from cfsql.parts.kernel import Kernel
 from cfsql.parts.log import Log, Meanings, id_pairs
-from cfsql.ranking.model import PART_OPTIONS
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
 from cfsql.workspace.base import Result, Sink
@@ -141,7 +137,7 @@ class LocalWorkspace:
         described = self.local.connection.table(table)
         kinds = dict(zip(described.columns, described.types, strict=True))
         del kinds["item_id"]
-        titles = {name for name in kinds if "title" in named_roles([name], TITLES, Reading())}
+        titles = {name for name in kinds if is_title(name)}
         return Catalogue(
             table,
             {n: kind.id in ("varchar", "list") and n not in titles for n, kind in kinds.items()},
@@ -158,17 +154,8 @@ class LocalWorkspace:
     def labels(self, items: Relation) -> Relation:
         return step("tasks/show/labels", numbers=items, titles=self.titles())
 
-    def exported(self, kernel: Kernel) -> Relation | None:
-        side, mine = kernel.nouns[0], kernel.settings
-        if kernel.numbers.origins != {"pairs"} or not isinstance(mine, PAIR):
-            return None
-        options = self.fits.earlier_export(f"{side}_neighbours")
-        if options and mine.taking(checked(PART_OPTIONS, options)) == mine.for_neighbours():
-            return given(f"store.{side}_neighbours")
-        return None
-
     def read(
-        self, source: Source, content: Content, reading: Reading, needs: Collection[str] = ()
+        self, source: Source, content: Subject, reading: Reading, needs: Collection[str] = ()
     ) -> Relation:
         key = (id(source), content, repr(reading), frozenset(needs))
         if key not in self._read:  # each model of an evaluation asks for the same rules

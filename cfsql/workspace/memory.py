@@ -18,10 +18,9 @@ from cfsql.engine.plan import REQUEST, Relation, Value, given
 from cfsql.engine.reporter import Reporter
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
-from cfsql.ingest.roles import Content
+from cfsql.ingest.roles import Subject
 from cfsql.ingest.sources import Source
 from cfsql.parts.catalogue import Catalogue
-from cfsql.parts.kernel import Kernel
 from cfsql.parts.log import Log
 from cfsql.workspace.base import Workspace
 
@@ -140,10 +139,7 @@ class InMemory(Backend):
     def labels(self, items: Relation) -> Relation:
         return self._labels
 
-    def exported(self, kernel: Kernel) -> Relation | None:
-        return None
-
     def read(
-        self, source: Source, content: Content, reading: Reading, needs: Collection[str] = ()
+        self, source: Source, content: Subject, reading: Reading, needs: Collection[str] = ()
     ) -> Relation:
         raise UsageError("A snapshot reads no files or frames. Give it a list of ids, or of pairs.")

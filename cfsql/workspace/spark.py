@@ -20,14 +20,13 @@ from cfsql.engine.spark.engine import SparkEngine
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest.loading import Load
 from cfsql.ingest.options import Reading, Selection
-from cfsql.ingest.roles import RATINGS, Content
+from cfsql.ingest.roles import RATINGS, Subject
 from cfsql.ingest.sources import Source, is_database
-from cfsql.ingest.spark.files import CONVERT, Files, location
+from cfsql.ingest.spark.files import CONVERT, ClusterFiles, location
 from cfsql.ingest.spark.reading import SparkReader
 from cfsql.output import spark as results
 from cfsql.output.files import OutputFile
 from cfsql.parts.catalogue import Catalogue
-from cfsql.parts.kernel import Kernel
 from cfsql.parts.log import Log, Meanings, id_pairs
 from cfsql.workspace.base import Result, Sink
 from cfsql.workspace.local import LocalWorkspace
@@ -105,14 +104,14 @@ class SparkWorkspace:
         return {
             "events": events,
             "ratings": self.spark.query("ingest/spark/ratings", events=events).localCheckpoint(),
-            "titles": self.spark.query("ingest/merge/new_titles", rows=rows).localCheckpoint(),
+            "titles": self.spark.query("ingest/cells/new_titles", rows=rows).localCheckpoint(),
         }
 
     def _nearby(self, source: "Source | None") -> "Source | None":
         if not isinstance(source, str | PathLike) or Path(source).exists() or is_database(source):
             return source
         folder = Path(tempfile.mkdtemp(dir=self.driver.scratch))
-        return Files(self.spark, location(source)).fetch(folder)
+        return ClusterFiles(self.spark, location(source)).fetch(folder)
 
     def _table(self, name: str) -> Relation:
         if not self.tables:
@@ -140,11 +139,8 @@ class SparkWorkspace:
     def labels(self, items: Relation) -> Relation:
         return step("tasks/show/labels", numbers=items, titles=self.titles())
 
-    def exported(self, kernel: Kernel) -> None:
-        return None
-
     def read(
-        self, source: Source, content: Content, reading: Reading, needs: Collection[str] = ()
+        self, source: Source, content: Subject, reading: Reading, needs: Collection[str] = ()
     ) -> Relation:
         if not (content.has_pairs and isinstance(source, str | PathLike)):
             return self.driver.read(source, content, reading, needs)

@@ -41,14 +41,11 @@ class Examiner:
 
     def ranking_by(self, recommender: Recommender, asked: Relation, size: Size = "most") -> Ranking:
         histories = self.cut.histories
-        recommender.check_data(self.rules, are_visitors=histories is not None)
         if histories:
             recipients = Recipients.of_visitors(recommender.graph, asked, histories, size)
         else:
             recipients = Recipients.of_users(recommender.graph, asked, "user_id", size)
-        ranking = recommender.ranking(recipients, self.rules)
-        recommender.check()
-        return ranking
+        return recommender.ranking(recipients, self.rules)
 
     def user_metrics(
         self, ranking: Ranking, lists: Relation, run: int, fold: int, **narrower: object

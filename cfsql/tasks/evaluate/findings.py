@@ -77,12 +77,12 @@ def _examples(examiner: Examiner, model: Model, n: int) -> tuple[list[Row], list
     known = examiner.test.among("user_id", earlier.pairs, "user_id")
     drawn = step("tasks/evaluate/drawn_users", test=known, size=_EXAMPLE_USERS).kept()
     ranking = examiner.ranking_by(recommender, drawn, "many")
-    reasons = replace(ranking, rules=replace(ranking.rules, n=n)).reasons(best_only=True)
+    ranking = replace(ranking, rules=replace(ranking.rules, n=n))
+    shown = recommender.answers.with_reasons(ranking, ranking.reasoned(), in_words=True)
     hits, events = (x.among("user_id", drawn, "user_id") for x in (examiner.test, earlier.events))
     chosen = {(row["user_id"], row["item_id"]) for row in backend.rows(hits)}
     lines = [
-        row | {"is_hit": (row["user_id"], row["item_id"]) in chosen}
-        for row in backend.rows(recommender.answers.explanations(ranking, reasons, worded=True))
+        row | {"is_hit": (row["user_id"], row["item_id"]) in chosen} for row in backend.rows(shown)
     ]
     latest = step(
         "tasks/evaluate/latest_items", events=events, labels=recommender.ids.labels(), size=3

@@ -1,9 +1,9 @@
 """`recommend` and `explain`: turns whom and which rules into a plan, and checks the ids."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from cfsql.engine.plan import Relation, step
 from cfsql.engine.reporter import counted
@@ -30,6 +30,7 @@ from cfsql.tasks.recommend.rule_reader import RuleReader
 from cfsql.workspace.base import Data
 
 _FEW = 4  # so many users are served in one query
+Rows = TypeVar("Rows", bound=Sized)
 
 
 @dataclass(frozen=True)
@@ -70,14 +71,15 @@ class Whom:
 
 @dataclass
 class Recommender:
-    """One model on one log. Its methods make plans; `check` runs the checks that they call for."""
+    """One model on one log. Its methods check what they are given, and return plans."""
 
     data: Data
     model: Model
     reading: Reading = field(default_factory=Reading)  # for files of ids, pairs and histories
     training: Log | None = None  # if not all that was loaded
     shared_finder: Finder | None = None
-    _checks: list[Callable[[], None]] = field(default_factory=list)
+    _passed: set[object] = field(default_factory=set)  # the checks of the data that need no repeat
+    _postponed: list[Callable[[], None]] | None = None  # only within `hoping`
 
     @cached_property
     def graph(self) -> Graph:
@@ -89,7 +91,7 @@ class Recommender:
 
     @cached_property
     def finder(self) -> Finder:
-        return self.shared_finder or Finder(self.data.backend, self.data.exported)
+        return self.shared_finder or Finder(self.data.backend)
 
     @property
     def ids(self) -> Lookup:
@@ -107,33 +109,57 @@ class Recommender:
         return Likeness(self.graph, self.finder, described)
 
     def rule_reader(self, rules: Rules, recipients: Recipients, **more: Any) -> RuleReader:
-        return RuleReader(self.ids, self.reading, self._checks.append, rules, recipients, **more)
+        self._check_data(rules, recipients.are_visitors)
+        return RuleReader(self.ids, self.reading, self.check, rules, recipients, **more)
 
     def anew(self) -> "Recommender":
-        """For another request."""
-        recommender = replace(self, _checks=[])
+        recommender = replace(self)
         recommender.graph = self.graph
         return recommender
 
-    def check(self) -> None:
-        while self._checks:
-            self._checks.pop(0)()
-
     def check_data(self, rules: Rules, are_visitors: bool = False) -> None:
-        """Whether the data has what the options need. Visitors bring an order of their own."""
-        if self.model.learn_from is not None:
-            learning.check(self.data, self.graph.log)
-        needs = [*self.model.needs()]
-        if rules.fallback:
-            needs += self.model.fallback(rules.fallback).needs()
-        needs = [need for need in needs if not (are_visitors and need[1] == "--recency")]
-        checks.check_needs(self.data.backend, self.graph.log, dict.fromkeys(needs))
-        weights = {weight for part in self.model.parts.values() for weight in part.event_weights}
-        checks.check_kinds(self.data.backend, self.graph.log, weights)
+        self._check_data(rules, are_visitors)
+
+    def check(self, check: Callable[[], None] = lambda: None) -> None:
+        """Runs a check of a fault that would also leave the answer empty, or make it fail."""
+        if self._postponed is None:
+            check()
+        else:
+            self._postponed.append(check)
+
+    def hoping(self, answer: Callable[["Recommender"], Rows]) -> Rows:
+        """For one quick request: the ids are checked only if `answer` fails or has no rows."""
+        postponed: list[Callable[[], None]] = []
+        hopeful = replace(self, _postponed=postponed)
+        hopeful.graph = self.graph
+        rows = None
+        try:
+            return (rows := answer(hopeful))
+        finally:
+            for check in postponed if rows is None or not len(rows) else ():
+                check()
+
+    def _check_data(self, rules: Rules, are_visitors: bool) -> None:
+        """Checks that the data has what the options need. Visitors bring an order of their own."""
+        backend, log, model = self.data.backend, self.graph.log, self.model
+        is_first = "model" not in self._passed
+        if is_first and model.learn_from is not None:
+            learning.check(self.data, log)
+        needs = [
+            *model.needs(),
+            *(model.fallback(rules.fallback).needs() if rules.fallback else ()),
+        ]
+        for need in needs:
+            if need not in self._passed and not (are_visitors and need[1] == "--recency"):
+                checks.check_needs(backend, log, [need])
+                self._passed.add(need)
+        if is_first:
+            weights = {weight for part in model.parts.values() for weight in part.event_weights}
+            checks.check_kinds(backend, log, weights)
+            self._passed.add("model")
 
     def recipients(self, whom: Whom, rules: Rules) -> Recipients:
-        is_new = whom.items is not None or whom.histories is not None
-        self._checks.append(lambda: self.check_data(rules, is_new))
+        self._check_data(rules, are_visitors=whom.items is not None or whom.histories is not None)
         if whom.is_no_one:
             no_one = Recipients.of_visitors(self.graph, _named(""), _cart([]), "few")
             return replace(no_one, is_anonymous=True)
@@ -141,12 +167,12 @@ class Recommender:
             return self._with_items(whom.items, whom.users, rules)
         if whom.histories is not None:
             histories = self.histories(whom.histories)
-            self._checks.append(lambda: self.ids.note_stored_users(histories))
+            self.ids.note_stored_users(histories)
             return self.visitors(self.graph.log.beside(self.data.backend, histories), rules, "many")
         if whom.users is None:
             return Recipients.everyone(self.graph)
         asked, id = listed(self.data, "user", whom.users, self.reading)
-        self._checks.append(lambda: self.ids.check_users(asked, id, rules))
+        self.check(lambda: self.ids.check_users(asked, id, rules))
         is_few = isinstance(whom.users, list) and len(whom.users) <= _FEW
         of = Recipients.of_users if rules.fallback else Recipients.of_known
         return of(self.graph, asked, id, "few" if is_few else "many")
@@ -157,7 +183,7 @@ class Recommender:
             return replace(visitor, viewed=visitor.seen)
         [user] = map(as_id, several(users))
         clicks = _cart(items, user)
-        self._checks.append(lambda: self.ids.check_clicks(user, clicks.events, rules))
+        self.check(lambda: self.ids.check_clicks(user, clicks.events, rules))
         return Recipients.of_users(self.graph, typed([user]), "id", "few").after(clicks)
 
     def histories(self, source: Any) -> Relation:
@@ -165,7 +191,7 @@ class Recommender:
         return step("parts/data/timed_histories", histories=rows)
 
     def visitors(self, log: Log, rules: Rules, size: Size) -> Recipients:
-        self._checks.append(lambda: self.ids.check_history(log.events, rules))
+        self.check(lambda: self.ids.check_history(log.events, rules))
         return Recipients.of_visitors(self.graph, log.events, log, size)
 
     def ranking(self, recipients: Recipients, rules: Rules) -> Ranking:
@@ -176,20 +202,21 @@ class Recommender:
     def recommend(self, whom: Whom, rules: Rules, reasons: bool) -> tuple[Relation, Relation]:
         """The answer, and who was served."""
         ranking = self.ranking(self.recipients(whom, rules), rules)
-        self.check()
         backend = self.data.backend
-        lists = (ranking.reasons(best_only=True) if reasons else ranking.lists()).kept()
-        if not rules.fallback and (short := backend.value(ranking.short(lists).count())):
-            backend.reporter.note(
-                f"{counted(short, 'list')} came out shorter than {rules.n}. "
-                "--fallback popular fills short lists."
-            )
-        return self.answers.recommendations(ranking, lists, reasons), ranking.recipients.served
+        lists = ranking.reasoned() if reasons else ranking.filled(ranking.lists().kept())
+        if not rules.fallback:
+            lists = lists.kept()
+            if short := backend.value(ranking.short(lists).count()):
+                backend.reporter.note(
+                    f"{counted(short, 'list')} came out shorter than {rules.n}. "
+                    "--fallback popular fills short lists."
+                )
+        shown = self.answers.with_reasons if reasons else self.answers.recommendations
+        return shown(ranking, lists), ranking.recipients.served
 
     def explain(self, whom: Whom, rules: Rules, item: object, worded: bool) -> Relation:
         """The reasons for the lists, or for one item wherever it ranks."""
         ranking = self.ranking(self.recipients(whom, rules), replace(rules, fallback=None))
-        self.check()
         if item is not None:
             if as_id(item) not in dict(rules.pin).values():
                 item = self.ids.resolve("item", item)
@@ -198,9 +225,9 @@ class Recommender:
                 ranking = replace(ranking, rules=replace(ranking.rules, n=MAX_LENGTH))
             else:
                 ranking = replace(ranking, rulebook=ranking.rulebook.narrowed(chosen))
-            reasons = ranking.reasons().among("item_no", chosen).kept()
+            reasons = ranking.contributions().among("item_no", chosen).kept()
         else:
-            reasons = ranking.reasons().kept()
+            reasons = ranking.contributions().kept()
         backend = self.data.backend
         if item is not None and not backend.value(reasons.count()):
             backend.reporter.note(
@@ -208,7 +235,7 @@ class Recommender:
                 "been seen already, in which case --include-seen explains it."
             )
         ratings = self.graph.log.contents["ratings"]
-        if worded and self.model.first_part.liked is None and backend.value(ratings):
+        if worded and self.model.valuation.liked is None and backend.value(ratings):
             backend.reporter.note(
                 "Any rating leads to recommendations here, however low. --liked X sets the bar."
             )

@@ -1,6 +1,7 @@
 """Reads the rules of a list: files of ids, pairs, pins, and expressions over the catalogue."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -26,7 +27,7 @@ _NOT_NUMBERS = ("VARCHAR", "BOOLEAN", "DATE", "TIME", "BLOB")
 class RuleReader:
     ids: Lookup
     reading: Reading
-    defer: Callable[[Callable[[], None]], None]  # takes a check, to run before the work
+    check: Callable[[Callable[[], None]], None]  # see `Recommender.check`
     rules: Rules
     recipients: Recipients
     side: str = "item"  # what the lists hold
@@ -42,18 +43,24 @@ class RuleReader:
         return Rulebook(self.limits(), variety, pins, self._beside_this())
 
     def limits(self) -> Limits:
-        rules = self.rules
-        only = [] if rules.only is None else [self._chosen("--only", rules.only)]
-        excluded = [] if rules.exclude is None else [self._chosen("--exclude", rules.exclude)]
+        rules, only, excluded = self.rules, {}, {}
+        if rules.only is not None:
+            only["only"] = self._chosen("--only", rules.only)
+        if rules.exclude is not None:
+            excluded["exclude"] = self._chosen("--exclude", rules.exclude)
         if condition := self._expression("--where", rules.where, with_this=False):
-            only.append(self._meeting(condition))
+            only["where"] = self._meeting(condition)
         boost = self._expression("--boost", rules.boost, with_this=False)
+        pairs = None if rules.exclude_pairs is None else self._pairs(rules.exclude_pairs)
+        capped = self._capped() if rules.max_per else None
         return Limits(
             only,
             excluded,
-            None if rules.exclude_pairs is None else self._banned(rules.exclude_pairs),
-            self._caps() if rules.max_per else None,
-            self._boosts(boost) if boost else None,
+            banned=pairs and self._banned(pairs),
+            caps=capped and step("ranking/caps", attributes=capped).requested().kept(),
+            boosts=self._boosts(boost) if boost else None,
+            banned_ids=pairs,
+            capped=capped,
         )
 
     @cached_property
@@ -73,10 +80,10 @@ class RuleReader:
 
     def _chosen(self, option: str, ids: Ids) -> Relation:
         asked, id = listed(self.ids.data, self.side, ids, self.reading)
-        self.defer(lambda: self.ids.note_unknown(option, self.side, asked, id))
+        self.check(lambda: self.ids.note_unknown(option, self.side, asked, id))
         return self.recipients.keep(self._numbers.among("id", asked, id))
 
-    def _banned(self, given: Any) -> Relation:
+    def _pairs(self, given: Any) -> Relation:
         if is_table(given):
             # The two columns of a page's pairs hold the same kind of id, so they go by position.
             usual = {"user": "1", "item": "2"} if self.are_pages else {}
@@ -85,13 +92,16 @@ class RuleReader:
         else:
             users, items = ([as_id(pair[at]) for pair in given] for at in (0, 1))
             pairs = step("parts/data/typed_pairs", users=users, items=items).requested()
-        self.defer(lambda: self.ids.note_unknown("--exclude-pairs", self.side, pairs, "item_id"))
+        self.check(lambda: self.ids.note_unknown("--exclude-pairs", self.side, pairs, "item_id"))
+        return pairs
+
+    def _banned(self, pairs: Relation) -> Relation:
         owners = self.recipients.served
         return step("ranking/banned", pairs=pairs, owners=owners, numbers=self._numbers).kept()
 
-    def _caps(self) -> Relation:
+    def _capped(self) -> Relation:
         values = self._catalogue("--max-per").values(dict(self.rules.max_per), "--max-per")
-        return step("ranking/caps", attributes=attributes(values, self._numbers)).requested().kept()
+        return attributes(values, self._numbers)
 
     def _pins(self, unwanted: Relation | None) -> Pins:
         ranks, ids = map(list, zip(*self.rules.pin, strict=True))
@@ -99,7 +109,7 @@ class RuleReader:
         offered = step("ranking/pins_offered", served=self.recipients.served, pins=places)
         if unwanted:
             offered = offered.lacking(unwanted.per(), user_no="user_no", item_no="item_no")
-        self.defer(lambda: self.ids.check_described(self._new_items))
+        self.ids.check_described(self._new_items)  # at once, since no answer would show the fault
         return Pins(places, offered, len(ids), self._new_items)
 
     def _expression(self, option: str, given: str | None, with_this: bool) -> Text | None:
@@ -111,43 +121,39 @@ class RuleReader:
             raise UsageError(f"`this` in {option} is the item that is viewed: it needs `similar`.")
         return parsed.text if ("this" in parsed.names) == with_this else None
 
-    def _check(self, option: str, check: Callable[[], object]) -> None:
-        def worded() -> None:
-            with expressions.fitting(option, "the catalogue", self._catalogue(option).choices):
-                check()
-
-        self.defer(worded)
+    def _fitting(self, option: str) -> AbstractContextManager[None]:
+        """Words the failure of the option's expression."""
+        return expressions.fitting(option, "the catalogue", self._catalogue(option).choices)
 
     def _meeting(self, condition: Text) -> Relation:
         rows, backend = self._catalogue("--where").rows(), self.ids.data.backend
         meeting = step("ranking/meeting", catalogue=rows, condition=condition).requested()
 
-        def check() -> None:
-            if not backend.value(meeting.count()):
-                backend.reporter.note("--where lets no item of the catalogue through.")
+        def check_meeting() -> None:
+            with self._fitting("--where"):
+                if not backend.value(meeting.count()):
+                    backend.reporter.note("--where lets no item of the catalogue through.")
 
-        self._check("--where", check)
+        self.check(check_meeting)
         return self.recipients.keep(self._numbers.among("id", meeting, "id"))
 
     def _boosts(self, boost: Text) -> Relation:
         rows = self._catalogue("--boost").rows()
-
-        def check() -> None:
-            faults = step("ranking/boost_faults", catalogue=rows, boost=boost)
-            [found] = self.ids.data.backend.rows(faults)
-            if (kind := found["type"] or "").startswith(_NOT_NUMBERS):
-                raise DataError(
-                    f"--boost must give a number, and gives {kind.lower()}. For a condition, "
-                    "write if(CONDITION, 2, 1)."
-                )
-            if found["item_id"] is not None:
-                raise DataError(
-                    f"--boost is negative, too large or not a number for the item "
-                    f"{found['item_id']!r}. Use a factor between 0 and 1 to lower a score, and "
-                    "--where to leave an item out."
-                )
-
-        self._check("--boost", check)
+        with self._fitting("--boost"):
+            [found] = self.ids.data.backend.rows(
+                step("ranking/boost_faults", catalogue=rows, boost=boost)
+            )
+        if (kind := found["type"] or "").startswith(_NOT_NUMBERS):
+            raise DataError(
+                f"--boost must give a number, and gives {kind.lower()}. For a condition, "
+                "write if(CONDITION, 2, 1)."
+            )
+        if found["item_id"] is not None:
+            raise DataError(
+                f"--boost is negative, too large or not a number for the item "
+                f"{found['item_id']!r}. Use a factor between 0 and 1 to lower a score, and "
+                "--where to leave an item out."
+            )
         factors = step("ranking/boosts", items=self._numbers, catalogue=rows, boost=boost)
         return factors.requested().kept()
 
@@ -171,6 +177,10 @@ class RuleReader:
         def applied(scores: Relation) -> Relation:
             return step("ranking/beside_this", scores=scores, **arguments).requested()
 
-        itself = self._numbers.columns(user_no="number", item_no="number", score="1")
-        self._check(option, lambda: self.ids.data.backend.value(applied(itself).total("score")))
+        def check_on_itself() -> None:
+            itself = self._numbers.columns(user_no="number", item_no="number", score="1")
+            with self._fitting(option):
+                self.ids.data.backend.value(applied(itself).total("score"))
+
+        self.check(check_on_itself)
         return applied

@@ -1,5 +1,5 @@
--- For --pin: a pinned row has that as its only reason.
--- Input:  reasons, lists, pins; the reason's $kind and $wording
+-- For `explain` under --pin: the pin is a pinned row's only reason.
+-- Input:  reasons, lists, pins; the pin's $reason_no
 -- Output: reasons
 select reasons.*
 from reasons
@@ -10,11 +10,8 @@ select
     lists.rank,
     lists.item_no,
     lists.score,
-    $kind as kind,
-    cast(null as varchar) as cause,
-    $wording as wording,
+    $reason_no as reason_no,
     cast(null as integer) as because_no,
-    lists.score as contribution,
-    cast(null as varchar) as detail
+    lists.score as contribution
 from lists
 semi join pins on lists.item_no = pins.item_no;

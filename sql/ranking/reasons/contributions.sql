@@ -1,9 +1,9 @@
--- One part's reasons. A listed item's score is shared out between the parts by their shares of the
--- blend, and within a part in proportion to its votes. So reasons add up to the score.
--- Input:  votes, shares (both of this part), blended (of all parts), lists; the reason's $kind and
---         $wording, and its $cause: what because_no stands for, or null
--- Output: reasons (user_no, rank, item_no, score, kind, cause, wording, because_no, contribution,
---         detail)
+-- For `explain`: the reasons of one voting. A listed item's score is shared out between the votings
+-- by their shares of the blend, and within a voting in proportion to its votes. So the
+-- contributions add up to the score.
+-- Input:  votes, shares (both of this voting), blended (of all), lists; $reason_no, and whether the
+--         reason $names_voter
+-- Output: reasons (user_no, rank, item_no, score, reason_no, because_no, contribution)
 with listed as (
     select lists.*, blended.score as blended_score
     from blended
@@ -21,13 +21,10 @@ select
     portions.rank,
     votes.item_no,
     portions.score,
-    $kind as kind,
-    cast($cause as varchar) as cause,
-    $wording as wording,
-    case when $cause is not null then votes.because_no end as because_no,
+    $reason_no as reason_no,
+    case when $names_voter then votes.because_no end as because_no,
     coalesce(votes.vote * (portions.portion / nullif(sum(votes.vote) over by_item, 0)), 0)
-        as contribution,
-    cast(null as varchar) as detail
+        as contribution
 from votes
 inner join portions on votes.user_no = portions.user_no and votes.item_no = portions.item_no
 window by_item as (partition by votes.user_no, votes.item_no);

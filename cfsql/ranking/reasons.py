@@ -1,0 +1,117 @@
+"""Why each item is listed: every contribution for `explain`, or the one reason that tells most.
+
+A reason is two integers here, reason_no and because_no. tasks/recommend/words.py words it last.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cfsql.engine.plan import Relation, Text, step, union
+from cfsql.parts.base import Reason, Voting
+from cfsql.ranking.tally import Tally
+
+PINNED = Reason("pinned", "pinned")
+_MACROS = ("ranking/reasons/macros",)
+
+
+@dataclass(frozen=True)
+class Lift:
+    """A factor on the scores that is a reason of its own."""
+
+    reason: Reason
+    factors: Relation  # (item_no, rise), for every item
+
+
+@dataclass(frozen=True)
+class Reasoning:
+    """The reasons that one model's lists can have under some rules."""
+
+    tally: Tally
+    lifts: Sequence[Lift]
+    of_rules: Sequence[Reason]  # of the pins and the fallback
+
+    @cached_property
+    def kinds(self) -> list[Reason]:
+        """By reason_no, which follows the alphabet. Parts that say the same share a number."""
+        kinds: dict[Reason, Reason] = {}
+        for reason in [one.reason for one in (*self.tally.votings, *self.lifts)] + [*self.of_rules]:
+            earlier = kinds[reason].details if reason in kinds else ()
+            kinds[reason] = replace(reason, details=(*earlier, *reason.details))
+        return sorted(kinds.values(), key=lambda reason: (reason.kind, reason.wording))
+
+    def every(self, lists: Relation, blended: Relation, pins: Relation | None) -> Relation:
+        """The lists with a row for each reason, and its `contribution` to the score."""
+        votings = self.tally.votings
+        shares = self.tally.shares if len(votings) > 1 else [blended]
+        reasons = union(
+            step(
+                "ranking/reasons/contributions",
+                votes=voting.votes,
+                shares=share,
+                blended=blended,
+                lists=lists,
+                reason_no=self.kinds.index(voting.reason),
+                names_voter=voting.reason.cause is not None,
+            )
+            for voting, share in zip(votings, shares, strict=True)
+        )
+        if len({voting.reason for voting in votings}) < len(votings):
+            reasons = step("ranking/reasons/merged", reasons=reasons)
+        for lift in self.lifts:
+            inputs = {"reasons": reasons, "lists": lists, "factors": lift.factors}
+            number = self.kinds.index(lift.reason)
+            reasons = step("ranking/reasons/with_lift", reason_no=number, **inputs)
+        if pins:
+            inputs = {"reasons": reasons, "lists": lists, "pins": pins}
+            reasons = step(
+                "ranking/reasons/with_pins", reason_no=self.kinds.index(PINNED), **inputs
+            )
+        return reasons
+
+    def best(
+        self,
+        lists: Relation,
+        shares: Sequence[Relation],
+        rarities: Relation,
+        keep: Callable[[Relation], Relation] = lambda claims: claims,
+    ) -> Relation:
+        """The lists with the reason that tells most, which never names a user.
+
+        `shares` has what each voting adds to the listed scores. `keep` may store a voting's claims.
+        """
+        claims = []
+        for place, (voting, share) in enumerate(zip(self.tally.votings, shares, strict=True)):
+            number = self.kinds.index(voting.reason)
+            claims.append(
+                keep(_claims(voting, share, lists, rarities)).columns(
+                    "*",
+                    is_own=str(voting.reason.cause == "history"),
+                    reason_no=str(number),
+                    place=str(number * len(shares) + place),
+                )
+            )
+        best = step("ranking/reasons/best_claims", _MACROS, claims=union(claims))
+        for lift in self.lifts:
+            inputs = {"best": best, "factors": lift.factors}
+            number = self.kinds.index(lift.reason)
+            best = step("ranking/reasons/best_lift", reason_no=number, **inputs)
+        return step("ranking/reasons/reasoned", lists=lists, best=best)
+
+    def overruled(self, lists: Relation, marked: str, reason: Reason) -> Relation:
+        """Gives this reason to the rows in which the column `marked` is true."""
+        number = self.kinds.index(reason)
+        return step("ranking/reasons/overruled", lists=lists, marked=Text(marked), reason_no=number)
+
+
+def _claims(voting: Voting, shares: Relation, lists: Relation, rarities: Relation) -> Relation:
+    """The rows of sql/ranking/reasons/claims.sql. A because_no of 0 names nothing."""
+    cause = voting.reason.anonymous.cause
+    if cause is None:  # its whole share is one reason, so its votes need not be read again
+        listed = shares.matching(lists, user_no="user_no", item_no="item_no")
+        return listed.columns("user_no", "item_no", because_no="0", share="score", strength="score")
+    if cause != "history":
+        rarities = rarities.columns("item_no", rarity="1")
+    inputs = {"votes": voting.votes, "lists": lists, "rarities": rarities}
+    voters = step("ranking/reasons/best_voters", _MACROS, **inputs)
+    return step("ranking/reasons/claims", shares=shares, voters=voters)
