@@ -1,53 +1,48 @@
 """`cfsql.live(TARGET)`: lists from a published model, and the events that move them."""
 
+import time
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, Self
 
-from cfsql.errors import UsageError, check_choice, check_range
-from cfsql.serving import Address, target_at, values
-from cfsql.serving.target import SHOWN_DAYS, Row, now, sql
-from cfsql.serving.trial import ShownRecords, Trial
+from cfsql.errors import UsageError, check_range
+from cfsql.serving import Address, erasure, lists, merging, recording, shown, target_at, values
+from cfsql.serving import trial as trials
+from cfsql.serving.target import now
+from cfsql.serving.trial import Trial
 
 Listed = dict[str, Any]
+Filter = Mapping[str, object] | None
 
-_RECORD = (
-    f"insert into events ({', '.join(values.EVENT_FIELDS)}) "
-    f"values (${', $'.join(values.EVENT_FIELDS)})"
-)
-_SET_AVAILABLE = (
-    "insert into availability values ($item_id, $available) "
-    "on conflict (item_id) do update set available = excluded.available"
-)
+_TRIAL_SECONDS = 1  # for which the target's own trial is not looked up again
 
 
 def live(
     target: Address,
     *,
     control: float | None = None,
-    control_model: Address | None = None,
+    control_placement: str | None = None,
     new_trial: bool = False,
     rest_after: int | None = None,
     rest_days: float = 7,
 ) -> "Live":
     """Opens what `cfsql publish` wrote to a SQLite file or a postgresql:// URL.
 
-    A share `control` of the users gets the best-sellers, or the lists of `control_model`. An item
-    that a user was shown `rest_after` times in `rest_days` days, and never touched, is left out.
+    A share `control` of the users gets the best-sellers, or the lists of `control_placement`.
+    Without it, the trial of cfsql.toml runs, if there is one. An item that a user was shown
+    `rest_after` times in `rest_days` days, and never touched, is left out.
     """
-    if control is not None:
-        check_range("--control", control, 0.001, 0.999)
-    elif control_model is not None or new_trial:
+    if control is None and (control_placement is not None or new_trial):
         raise UsageError("A trial needs --control, the share of users in its control arm.")
     if rest_after is not None:
         check_range("--rest-after", rest_after, 1, 200, whole=True)
-    check_range("--rest-days", rest_days, 0, SHOWN_DAYS)
-    other = None if control_model is None else Live(control_model)
-    other_name, trial = other.target.name if other else None, None
+    check_range("--rest-days", rest_days, 0, shown.KEPT_DAYS)
+    trial = None
     if control is not None:
         with target_at(target) as opened:
-            trial = Trial.joined(opened, float(control), other_name, new_trial)
-    return Live(target, trial, other, rest_after, rest_days)
+            opened.publication()
+            trial = trials.join(opened, None, control, control_placement, new_trial)
+    return Live(target, trial, rest_after, rest_days)
 
 
 class Live:
@@ -57,20 +52,17 @@ class Live:
         self,
         address: Address,
         trial: Trial | None = None,
-        control_model: "Live | None" = None,
         rest_after: int | None = None,
         rest_days: float = 0,
     ) -> None:
-        self._arguments = (address, trial, control_model, rest_after, rest_days)
+        self._arguments = (address, trial, rest_after, rest_days)
         self.target = target_at(address)
         self.target.publication()
-        self._trial, self._control_model = trial, control_model
-        self._rest_after, self._rest_days = rest_after, rest_days
-        self._shown = ShownRecords(self.target, trial) if trial or rest_after else None
-        # A control model is told of all that happens too, or the comparison would not be fair.
-        # It comes first, so that a write which fails and is repeated is in the target once.
-        self._targets = [control_model.target, self.target] if control_model else [self.target]
-        self.is_in_process = all(one.is_in_process for one in self._targets)
+        self.is_in_process = self.target.is_in_process
+        self._own_trial, self._rest_after, self._rest_days = trial, rest_after, rest_days
+        self._standing_trial: Trial | None = None
+        self._standing_until = 0.0
+        self._shown = shown.ShownRecords(self.target)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Live, self._arguments
@@ -82,10 +74,8 @@ class Live:
         self.close()
 
     def close(self) -> None:
-        if self._shown:
-            self._shown.close()
-        for target in self._targets:
-            target.close()
+        self._shown.close()
+        self.target.close()
 
     def recommend(
         self,
@@ -93,67 +83,87 @@ class Live:
         items: object = None,
         n: int = 10,
         exclude: object = None,
-        filter: Mapping[str, object] | None = None,
-    ) -> list[Listed]:
+        filter: Filter = None,
+        *,
+        placement: str | None = None,
+        after: str | None = None,
+    ) -> lists.Page:
         """The list of a user, of a visit's `items` (the oldest first), of both, or of no one.
 
         `filter` maps a column of the catalogue to a value, or to several of which one must match.
+        For the next page, pass the list's attribute `next` as `after`.
         """
-        user_id = None if user is None else values.text("user", user)
-        arm = self.arm(user_id)
-        source = self._control_model if arm == "control" else self
-        rules = self._rules(n, exclude, filter)
-        rules["exclude"] += self._resting(user_id)
-        rows = (source or self).target.listed(
-            "recommend",
-            user_id=user_id,
-            items=values.texts("items", items, values.MAX_ITEMS),
-            personal=source is not None,
-            **rules,
+        user_id = _user_id(user)
+        trial = self._trial_of(placement)
+        placement, is_personal = _source(trial, user_id, placement)
+        asked = (user_id, items, n, exclude, filter, placement, after)
+        page = lists.recommend(
+            self.target, *asked, personal=is_personal, resting=self._resting(user_id)
         )
-        listed = _as_dicts(rows)
-        if self._shown and user_id:
-            self._shown.add(user_id, arm, [one["item_id"] for one in listed])
-        return listed
-
-    def arm(self, user: object) -> str | None:
-        """`control` or `model`, or None without a trial. A visitor with no id gets the model."""
-        if self._trial is None:
-            return None
-        return "model" if user is None else self._trial.arm(values.text("user", user))
-
-    def _resting(self, user_id: str | None) -> list[str]:
-        if not (self._rest_after and user_id):
-            return []
-        since = now() - timedelta(self._rest_days)
-        rows = self.target.rows(
-            sql("resting"), user_id=user_id, since=since, times=self._rest_after
-        )
-        return [item_id for (item_id,) in rows]
+        if trial or self._rest_after:
+            self._note(user_id, page, trial)
+        return page
 
     def similar(
         self,
         item: object,
         n: int = 10,
         exclude: object = None,
-        filter: Mapping[str, object] | None = None,
-    ) -> list[Listed]:
-        """An item's neighbours. An unknown item has none."""
-        rules = self._rules(n, exclude, filter)
-        return _as_dicts(self.target.listed("similar", item_id=values.text("item", item), **rules))
+        filter: Filter = None,
+        *,
+        user: object = None,
+        placement: str | None = None,
+        after: str | None = None,
+    ) -> lists.Page:
+        """An item's neighbours, without those that the `user` has. An unknown item has none."""
+        user_id = _user_id(user)
+        # An item has no neighbours among the best-sellers, so those cannot be its control.
+        trial = self._trial_of(placement)
+        trial = trial if trial and trial.control_placement else None
+        placement, _ = _source(trial, user_id, placement)
+        page = lists.similar(self.target, item, n, exclude, filter, user_id, placement, after)
+        if trial:
+            self._note(user_id, [], trial)
+        return page
 
-    def _rules(
-        self, n: int, exclude: object, filter: Mapping[str, object] | None
-    ) -> dict[str, Any]:
-        if not isinstance(filter or {}, Mapping):
-            raise UsageError('filter maps columns to values, such as {"category": "Tea"}.')
-        if filter:
-            names = tuple(name for (name,) in self.target.rows("select name from attribute_names"))
-            if not names:
-                raise UsageError("A filter needs a catalogue. Load one, and publish again.")
-            for name in filter:
-                check_choice("A filter's column", name, names)
-        return values.list_rules(n, exclude, filter or {})
+    def rank(self, user: object, items: object, *, placement: str | None = None) -> list[Listed]:
+        """Each of the given items once, in the user's order. Unknown items come last."""
+        user_id = _user_id(user)
+        trial = self._trial_of(placement)
+        placement, is_personal = _source(trial, user_id, placement)
+        ranked = lists.rank(self.target, user_id, items, placement, personal=is_personal)
+        if trial:
+            self._note(user_id, [], trial)
+        return ranked
+
+    def arm(self, user: object, placement: str | None = None) -> str | None:
+        """`control` or `model`, or None if the placement is in no trial."""
+        trial = self._trial_of(placement)
+        return trial.arm(_user_id(user)) if trial else None
+
+    def _trial_of(self, placement: str | None) -> Trial | None:
+        if self._own_trial is None and time.monotonic() > self._standing_until:
+            self._standing_trial = trials.standing(self.target)
+            self._standing_until = time.monotonic() + _TRIAL_SECONDS
+        trial = self._own_trial or self._standing_trial
+        if trial is None or placement == trial.placement:
+            return trial
+        if placement is not None and trial.placement is not None:
+            return None
+        default = lists.placement_name(self.target, None)
+        return trial if default == (placement or trial.placement) else None
+
+    def _resting(self, user_id: str | None) -> list[str]:
+        if not (self._rest_after and user_id):
+            return []
+        since = now() - timedelta(self._rest_days)
+        return shown.resting(self.target, user_id, self._rest_after, since)
+
+    def _note(self, user_id: str | None, listed: list[Listed], trial: Trial | None) -> None:
+        if user_id is not None:
+            items = [one["item_id"] for one in listed]
+            number, arm = (trial.number, trial.arm(user_id)) if trial else (None, None)
+            self._shown.add(user_id, items, number, arm)
 
     def record(
         self,
@@ -165,44 +175,56 @@ class Live:
         quantity: float | None = None,
         rating: float | None = None,
         basket_id: object = None,
+        placement: str | None = None,
+        event_id: object = None,
     ) -> None:
-        """Stores an event, which counts in the user's next list. Its time is now by default."""
-        details = {"quantity": quantity, "rating": rating, "basket_id": basket_id}
-        self.record_all(
-            [{"user_id": user, "item_id": item, "event": event, "time": time} | details]
-        )
+        """Stores an event, which counts in the user's next list. Its time is now by default.
 
-    def record_all(self, events: Iterable[Mapping[str, Any]]) -> None:
-        """Stores all the events or none. Each has `user_id`, `item_id` and perhaps the others."""
-        moment = now()
-        checked = [values.event(one, moment) for one in events]
-        self._write("events", _RECORD, checked)
+        An event that is sent again, with the same `event_id` or the same time, counts once.
+        """
+        fields = (user, item, time, event, quantity, rating, basket_id, placement, event_id)
+        self.record_all([dict(zip(values.EVENT_FIELDS, fields, strict=True))])
+
+    def record_all(self, events: Iterable[Mapping[str, Any]]) -> int:
+        """Stores all the events or none, and returns how many were new. Each has `user_id`,
+        `item_id` and perhaps the others."""
+        return recording.record(self.target, [values.event(one) for one in events])
 
     def set_available(self, item: object, available: bool) -> None:
         """An item that is not available is in no list, whatever is published later."""
         if available not in (True, False):
             raise UsageError("available must be true or false.")
-        row = {"item_id": values.text("item", item), "available": bool(available)}
-        self._write("availability", _SET_AVAILABLE, [row])
+        recording.set_available(self.target, values.text("item", item), bool(available))
 
-    def _write(self, table: str, statement: str, rows: list[dict[str, Any]]) -> None:
-        for target in self._targets:
-            with target.writing() as session:
-                target.check_table(session, table)
-                session.run_each(statement, rows)
+    def merge(self, visitor: object, user: object) -> int:
+        """Gives a visitor's events so far, at most 10,000, to a user. Returns how many they are."""
+        ids = values.text("visitor", visitor), values.text("user", user)
+        return merging.merge(self.target, *ids)
 
     def erase(self, user: object) -> None:
-        """Deletes all that the target has of a user, and keeps them out of later publications."""
-        for target in self._targets:
-            target.erase([values.text("user", user)])
+        """Deletes all that the target has of a user and their merged visitors. Nothing that they
+        did until now is taken in again."""
+        erasure.erase(self.target, [values.text("user", user)])
+
+    def lift_erasure(self, user: object) -> bool:
+        """Lets a user's earlier events in again. Returns whether the user was erased."""
+        return bool(erasure.lift(self.target, [values.text("user", user)]))
 
     def publication(self) -> dict[str, Any]:
-        """The `model` that is being served, and `published_at`."""
+        """The `model` of the default placement, and `published_at`."""
         return self.target.publication()
 
 
-def _as_dicts(rows: list[Row]) -> list[Listed]:
-    return [
-        {"rank": rank, "item_id": item_id, "score": score, "title": title, "reason": reason}
-        for rank, item_id, score, title, reason in rows
-    ]
+def _user_id(user: object) -> str | None:
+    return None if user is None else values.text("user", user)
+
+
+def _source(
+    trial: Trial | None, user_id: str | None, placement: str | None
+) -> tuple[str | None, bool]:
+    """The placement that the user's arm gets, and whether it gets more than the best-sellers."""
+    if trial is None or trial.arm(user_id) == "model":
+        return placement, True
+    if trial.control_placement is None:
+        return placement, False
+    return trial.control_placement, True

@@ -1,45 +1,30 @@
 """What a SQLite file and a PostgreSQL schema have in common, as places to publish to."""
 
-import os
 import re
 import threading
-import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
-from datetime import UTC, datetime, timedelta
+from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, datetime
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
 from cfsql.errors import DatabaseError, DataError
-
-FORMAT = 1
-SHOWN_DAYS = 30  # the lifetime of a record of what was shown
-_CONNECTIONS = 8  # at a time, for each target in each process
+from cfsql.serving.pool import Pool
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has sql/ inside the package; a checkout has it beside the package.
-_SQL = (_PACKAGE if (_PACKAGE / "sql").exists() else _PACKAGE.parent) / "sql/live"
+SQL_FOLDER = (_PACKAGE if (_PACKAGE / "sql").exists() else _PACKAGE.parent) / "sql/live"
 
 Row = tuple[Any, ...]
-# Gives a table of published.sql, a page of rows at a time, with the columns in their order there.
-Publication = Callable[[str], Iterable[Sequence[Row]]]
+Pages = Iterable[Sequence[Row]]
 
 
 @cache
 def sql(name: str) -> str:
     """A file of sql/live, without its comments."""
-    return re.sub(r"\s*--.*", "", (_SQL / f"{name}.sql").read_text(encoding="utf-8")).strip()
-
-
-def statements(name: str) -> list[str]:
-    return [one.strip() for one in sql(name).split(";") if one.strip()]
-
-
-def tables_of(name: str) -> list[str]:
-    return re.findall(r"create table (\w+)", sql(name))
+    return re.sub(r"\s*--.*", "", (SQL_FOLDER / f"{name}.sql").read_text(encoding="utf-8")).strip()
 
 
 def is_url(address: str) -> bool:
@@ -50,46 +35,108 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def digest(user_id: str) -> str:
-    return sha256(user_id.encode()).hexdigest()
+def as_time(stored: str | datetime) -> datetime:
+    """A time as a publication or either database gives it. Without a zone, it is in UTC."""
+    time = datetime.fromisoformat(stored) if isinstance(stored, str) else stored
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
-class Session:
+class Session(ABC):
     """One connection. A statement names its values as $name, whatever the database."""
+
+    dialect: str  # as in the names of the SQL files that only one database runs
 
     def __init__(self, connection: Any) -> None:
         self.connection = connection
 
-    def prepared(self, statement: str) -> str:
-        return statement
+    def close(self) -> None:
+        self.connection.close()
 
-    def bound(self, values: Mapping[str, Any]) -> Mapping[str, Any]:
-        return values
+    def value(self, statement: str, /, **values: Any) -> Any:
+        """The first cell of the answer, or None if it has no row."""
+        rows = self.run(statement, **values)
+        return rows[0][0] if rows else None
 
-    def run(self, statement: str, /, **values: Any) -> list[Row]:
-        cursor = self.connection.execute(self.prepared(statement), self.bound(values))
-        return cursor.fetchall() if cursor.description else []
+    @abstractmethod
+    def run(self, statement: str, /, **values: Any) -> list[Row]: ...
 
-    def run_each(self, statement: str, rows: Iterable[Mapping[str, Any]]) -> None:
-        self.connection.cursor().executemany(self.prepared(statement), map(self.bound, rows))
+    @abstractmethod
+    def run_each(self, statement: str, rows: Iterable[Mapping[str, Any]]) -> int:
+        """Returns how many rows the statements changed."""
+
+    @abstractmethod
+    def pages(self, query: str, size: int, /, **values: Any) -> Iterator[list[Row]]:
+        """The answer, some rows at a time, within a transaction."""
+
+    @abstractmethod
+    def kind_of(self, name: str) -> str | None:
+        """`table`, `view`, or None if nothing has that name."""
+
+    @abstractmethod
+    def now(self) -> datetime:
+        """The time by the target's own clock."""
+
+    # SQLite has one writer at a time, and so needs none of these three locks.
+    def hold_publications(self) -> None:  # noqa: B027
+        """Keeps the published tables as they are until the transaction ends."""
+
+    def hold_recording(self) -> None:  # noqa: B027
+        """Waits for those who are recording, and keeps others out until the transaction ends."""
+
+    def hold_erasures(self) -> None:  # noqa: B027
+        """Lets no one be erased until the transaction ends."""
+
+    def spellings(self, text: str) -> set[str]:
+        """The text, and the form in which the database stores it."""
+        return {text}
+
+
+class Draft(ABC):
+    """A publication that is being written. No reader sees it before it is complete."""
+
+    new: str  # the prefix of its tables
+    old: str  # the prefix under which it finds the publication that is being served
+    scratch: str  # the words that start a table for its own use, up to the table's prefix
+
+    @abstractmethod
+    def step(self) -> AbstractContextManager[Session]:
+        """A short piece of work, during which no one is erased."""
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[Session]:
+        """A piece of work that writes nothing, and so may take long."""
+
+    @abstractmethod
+    def insert(self, session: Session, table: str, pages: Pages) -> None:
+        """Adds rows to a table of the draft, within a step."""
+
+    @abstractmethod
+    def fill(self, table: str, pages: Pages) -> None:
+        """Adds any number of rows to a table of the draft, in steps of its own."""
+
+    @abstractmethod
+    def slices(self, table: str, key: str, placement_no: int) -> Iterator[tuple[int, int]]:
+        """Ranges of an integer key that cut a placement's old rows into steps."""
+
+    @abstractmethod
+    def complete(self, last_step: Callable[[Session], None]) -> None:
+        """Serves the draft, and keeps the publication before it for a rollback."""
 
 
 class Target(ABC):
     """Threads share it. Each call borrows a connection, and none is carried into a fork."""
 
     name: str  # for messages and records: it holds no password
-    events_table: str
     is_in_process: bool
 
     def __init__(self) -> None:
-        self._start_afresh()
-        _TARGETS.add(self)
+        self._pool: Pool[Session] = Pool(self.is_in_process, self._make_locks)
+        self._make_locks()
 
-    def _start_afresh(self) -> None:
-        self._idle: list[Session] = []
-        self._permits = threading.Semaphore(_CONNECTIONS)
+    def _make_locks(self) -> None:
         # An erasure may wait for a publication, and many at once would leave readers no connection.
-        self._erasing = threading.Lock()
+        self.erasing = threading.Lock()
+        self.starting = threading.Lock()  # for whoever starts a thread that writes here
 
     def __enter__(self) -> Self:
         return self
@@ -99,174 +146,92 @@ class Target(ABC):
 
     def close(self) -> None:
         """Closes the idle connections. A later call opens new ones."""
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().connection.close()
+        self._pool.close()
 
     @contextmanager
     def session(self) -> Iterator[Session]:
-        with self._permits, self._explaining():
-            session = self._idle_session() or self._new_session()
-            try:
-                yield session
-            except BaseException:
-                session.connection.close()  # which also rolls back
-                raise
-            self._idle.append(session)
+        """A connection outside any transaction, to a target in today's format."""
+        with self._explaining(), self._pool.borrowed(self._open, self._is_current) as session:
+            yield session
 
-    def _idle_session(self) -> Session | None:
-        with suppress(IndexError):
-            while not self._is_current(session := self._idle.pop()):
-                session.connection.close()
-            return session
-        return None
-
-    def _new_session(self) -> Session:
-        session = self._connect()
-        try:
-            if not self._check_format(session):
-                raise self._unpublished()
-        except BaseException:
-            session.connection.close()
-            raise
-        return session
-
-    def _check_format(self, session: Session) -> bool:
-        """Whether cfsql has made its tables here."""
-        if self._kind_of(session, "cfsql_format") is None:
-            return False
-        [(version,)] = session.run("select version from cfsql_format")
-        if version > FORMAT:
-            raise DatabaseError(
-                f"{self.name} has format {version}, and this cfsql knows only {FORMAT}. "
-                "Upgrade cfsql."
-            )
-        return True
-
-    def _unpublished(self) -> DatabaseError:
-        return DatabaseError(
-            f"Nothing is published in {self.name}. Run `cfsql publish MODEL --to TARGET` first."
-        )
-
-    def rows(self, statement: str, /, **values: Any) -> list[Row]:
+    def call(self, statement: str, /, **values: Any) -> list[Row]:
+        """One statement, in one round trip. In PostgreSQL, its names need their schema."""
         with self.session() as session:
             return session.run(statement, **values)
 
     def publication(self) -> dict[str, Any]:
-        """The current publication's model and time."""
-        found = self.rows("select model, published_at from publication")
+        """The model of the placement that a call gets by default, and the publication's time."""
+        found = self.rows(
+            "select model, publication.published_at from publication cross join placements "
+            "order by name <> 'default', placement_no limit 1"
+        )
         if not found:
-            raise self._unpublished()
-        return {"model": found[0][0], "published_at": self.as_time(found[0][1])}
+            raise self.unpublished()
+        return {"model": found[0][0], "published_at": as_time(found[0][1])}
+
+    def unpublished(self) -> DatabaseError:
+        return DatabaseError(
+            f"Nothing is published in {self.name}. Run `cfsql publish MODEL --to TARGET` first."
+        )
 
     def check_table(self, session: Session, name: str) -> None:
         """A write through a view would change the shop's own tables."""
-        if self._kind_of(session, name) != "table":
+        if session.kind_of(name) != "table":
             raise DataError(
                 f"In {self.name}, {name} is a view of your own tables, which cfsql never changes. "
                 "Write to those tables instead."
             )
 
-    def prune_shown(self) -> None:
-        with self.writing(is_durable=False) as session:
-            session.run(
-                "delete from shown where shown_at < $end", end=now() - timedelta(SHOWN_DAYS)
-            )
-
-    def erase(self, user_ids: list[str], is_forgotten: bool = False) -> None:
-        """Unless the database has forgotten them too, later publications are told to skip them."""
-        digests = [{"digest": digest(one), "now": now()} for one in user_ids]
-        with self._erasing, self.writing() as session:
-            for prefix in self._hold_publications(session):
-                self._unpublish(session, user_ids, prefix)
-            for table in ("events", "assignments", "shown"):
-                if self._kind_of(session, table) == "table":
-                    session.run(f"delete from {table} where {_AMONG_IDS}", ids=user_ids)
-            session.run_each("delete from erasures where digest = $digest", digests)
-            if not is_forgotten:
-                session.run_each("insert into erasures values ($digest, $now)", digests)
-
-    def _unpublish(self, session: Session, user_ids: list[str], prefix: str = "") -> None:
-        numbers = f"select user_no from {prefix}users where {_AMONG_IDS}"
-        for table in ("candidates", "history"):
-            session.run(f"delete from {prefix}{table} where user_no in ({numbers})", ids=user_ids)
-        session.run(f"delete from {prefix}users where {_AMONG_IDS}", ids=user_ids)
-
-    def _skip_erased(self, session: Session) -> int:
-        """Takes the erased out of a new publication, and drops the note of those not in it."""
-        if not session.run("select 1 from erasures limit 1"):
-            return 0
-        noted = f"select user_id from users where {self._DIGEST} in (select digest from erasures)"
-        user_ids = [user_id for (user_id,) in session.run(noted)]
-        self._unpublish(session, user_ids)
-        session.run(
-            "delete from erasures where digest not in (select value from json_each($digests))",
-            digests=[digest(one) for one in user_ids],
-        )
-        return len(user_ids)
-
-    _DIGEST: str  # `digest` of the column user_id, in SQL
+    as_time = staticmethod(as_time)
 
     @abstractmethod
     def is_ours(self) -> bool:
-        """Whether cfsql has ever published here."""
+        """Whether cfsql has made its tables here."""
 
     @abstractmethod
     def prepare(self) -> None:
         """Makes the tables if there are none, and refuses a place that belongs to someone else."""
 
     @abstractmethod
-    def publish(self, publication: Publication) -> int:
-        """Replaces the published tables, all at once. Returns how many erased users it skipped."""
+    def rows(self, statement: str, /, **values: Any) -> list[Row]:
+        """Runs one statement."""
 
     @abstractmethod
-    def listed(self, query: str, **values: Any) -> list[Row]:
-        """The rows of recommend.sql or similar.sql."""
+    def reading(self) -> AbstractContextManager[Session]:
+        """One transaction, whose statements all see the same rows."""
 
     @abstractmethod
     def writing(self, is_durable: bool = True) -> AbstractContextManager[Session]:
         """One transaction. If it is not durable, a power cut may undo it."""
 
     @abstractmethod
-    def compact(self) -> None:
-        """Clears deleted rows out of the files, as far as the database allows."""
+    def drafting(self) -> AbstractContextManager[Draft]:
+        """Publications take turns. A draft that is not completed leaves nothing behind."""
 
     @abstractmethod
-    def as_time(self, stored: Any) -> datetime: ...
+    def restore_previous(self) -> bool:
+        """Serves the publication before the present one. Returns False if none is kept."""
 
     @abstractmethod
-    def _connect(self) -> Session: ...
+    def night_lock(self) -> AbstractContextManager[bool]:
+        """Gives whether it got the lock. The lock ends with its process, however that ends."""
+
+    @abstractmethod
+    def settled_event_no(self) -> int | None:
+        """A number up to which no event can still appear, or None if none is known."""
+
+    @abstractmethod
+    def scrub(self, user_ids: Sequence[str], thorough: bool) -> None:
+        """Clears erased ids out of the files, as far as the database allows."""
+
+    @abstractmethod
+    def _open(self) -> Session:
+        """Connects, and brings an earlier format up to date."""
 
     @abstractmethod
     def _is_current(self, session: Session) -> bool:
         """Whether an idle connection still leads to the target."""
 
     @abstractmethod
-    def _kind_of(self, session: Session, name: str) -> str | None:
-        """`table`, `view`, or None if nothing has that name."""
-
-    @abstractmethod
-    def _hold_publications(self, session: Session) -> list[str]:
-        """Keeps them as they are until the transaction ends. Returns their tables' prefixes."""
-
-    @abstractmethod
     def _explaining(self) -> AbstractContextManager[None]:
         """Puts the driver's errors into our own words."""
-
-
-_AMONG_IDS = "user_id in (select value from json_each($ids))"
-_TARGETS: weakref.WeakSet[Target] = weakref.WeakSet()
-
-
-def _close_all() -> None:
-    for target in list(_TARGETS):
-        target.close()
-
-
-def _start_all_afresh() -> None:
-    for target in list(_TARGETS):
-        target._start_afresh()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_all, after_in_child=_start_all_afresh)

@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
+from numbers import Integral, Number
 from typing import Any
 
 from cfsql.errors import UsageError, check_choice, check_range
@@ -12,18 +14,26 @@ MAX_N = 1_000
 MAX_ITEMS = 100  # in a visit, and values in a filter
 MAX_EXCLUDED = 1_000
 MAX_EVENTS = 1_000  # in one call
+MAX_MERGED = 10_000  # events of a visitor. recording.postgres.sql has the same limit
 MAX_TEXT = 1_000  # bytes
 MAX_BODY = 1_000_000  # bytes, of a request to the server
 
-EVENT_FIELDS = ("user_id", "item_id", "time", "event", "quantity", "rating", "basket_id")
+EVENT_FIELDS = (
+    *("user_id", "item_id", "time", "event", "quantity", "rating", "basket_id"),
+    *("placement", "event_id"),
+)
 _UNSTORABLE = re.compile(r"[\x00-\x08\x0a-\x1f\ud800-\udfff]")
-_EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
+_EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECONDS = 1e11  # from here on. As seconds that is the year 5138, and as milliseconds 1973
 
 
 def text(name: str, given: object) -> str:
     """42, 42.0 and " 42" all mean the id 42."""
-    if isinstance(given, float) and given.is_integer():
-        given = int(given)
+    if isinstance(given, Number) and not isinstance(given, Integral):
+        if not math.isfinite(given):  # type: ignore[arg-type]
+            raise UsageError(f"{name} must be a text or a finite number, not {given}.")
+        if isinstance(given, float) and given.is_integer():
+            given = int(given)
     if isinstance(given, Iterable | bool | None) and not isinstance(given, str):
         raise UsageError(f"{name} must be one text or number, not {type(given).__name__}.")
     value = str(given).strip()
@@ -46,30 +56,13 @@ def texts(name: str, given: object, most: int) -> list[str]:
     return [text(name, one) for one in each]
 
 
-def list_rules(n: object, exclude: object, filter: Mapping[str, object]) -> dict[str, Any]:
-    """The values that recommend.sql and similar.sql share."""
-    check_range("n", n, 1, MAX_N, whole=True)
-    wanted = [
-        f"{name}={value}"
-        for name, given in filter.items()
-        for value in texts(f"filter.{name}", _as_published(given), MAX_ITEMS)
-    ]
-    return {
-        "n": int(n),  # type: ignore[call-overload]
-        "exclude": texts("exclude", exclude, MAX_EXCLUDED),
-        "filter": wanted,
-        "filter_names": len({one.partition("=")[0] for one in wanted}),
-    }
-
-
-def _as_published(value: object) -> object:
-    return str(value).lower() if isinstance(value, bool) else value
-
-
-def event(given: Mapping[str, Any], now: datetime) -> dict[str, Any]:
+def event(given: Mapping[str, Any]) -> dict[str, Any]:
+    """All the fields of an event, with None for those that were not sent."""
+    if not isinstance(given, Mapping):
+        raise UsageError("An event is a dict with user_id and item_id.")
     for name in given:
         check_choice("An event's field", name, EVENT_FIELDS)
-    checked: dict[str, Any] = dict.fromkeys(EVENT_FIELDS) | {"time": now}
+    checked: dict[str, Any] = dict.fromkeys(EVENT_FIELDS)
     for name in ("user_id", "item_id"):
         if given.get(name) is None:
             raise UsageError(f"An event needs {name}.")
@@ -81,21 +74,23 @@ def event(given: Mapping[str, Any], now: datetime) -> dict[str, Any]:
 
 
 def _number(name: str, given: Any) -> float:
+    if isinstance(given, bool):
+        raise UsageError(f"{name} must be a number, not {str(given).lower()}.")
     check_range(name, given, -(10**12), 10**12)
     return float(given)
 
 
 def time(name: str, given: Any) -> datetime:
-    try:
+    with suppress(ValueError, TypeError, AttributeError, OverflowError, OSError):
         if isinstance(given, str):
             given = datetime.fromisoformat(given)
-        elif not isinstance(given, datetime) and math.isfinite(given):
-            given = datetime.fromtimestamp(given, UTC)
+        elif not isinstance(given, datetime | bool):
+            seconds = given / 1000 if given >= _MILLISECONDS else given
+            given = datetime.fromtimestamp(seconds, UTC)
         moment: datetime = given if given.tzinfo else given.replace(tzinfo=UTC)
-        if _EARLIEST <= moment < _LATEST:
-            return moment
-    except (ValueError, TypeError, AttributeError, OverflowError, OSError):
-        pass
+        if moment >= _EARLIEST:
+            return moment.astimezone(UTC)
     raise UsageError(
-        f"{name} must be like 2024-11-15T09:30:00Z, or Unix time in seconds, from 1970 to 2199."
+        f"{name} must be like 2024-11-15T09:30:00Z, or Unix time in seconds or milliseconds, "
+        "in 1970 or later."
     )

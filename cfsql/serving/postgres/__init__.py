@@ -1,0 +1,1 @@
+"""The schema cfsql of a PostgreSQL database as the target."""
