@@ -2,47 +2,78 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from cfsql.api.commands import Group, ModelName, command, flagged
 from cfsql.api.connection import Connection, FilePath
 from cfsql.ingest.options import Reading
-from cfsql.options import check_names
 from cfsql.ranking.model import MODEL_OPTIONS
+from cfsql.ranking.placement import Placement
 from cfsql.ranking.rules import Rules
 from cfsql.store import results
 from cfsql.tasks.ids import Ids
-from cfsql.tasks.recommend import Recommender, Whom
 from cfsql.workspace.base import Result
+
+# Each request says how many items it wants.
+_RULES = {name: one for name, one in Rules.declared().items() if name != "n"}
+
+
+def _publishing() -> Group:
+    from cfsql.tasks.publish import Publishing
+
+    return Publishing.declared()
 
 
 class PublishingMethods(Connection[Result]):
+    @command(
+        "publish",
+        [
+            'publish itemcf --to shop.sqlite --where "stock > 0"',
+            "publish again --to shop.sqlite --as again",
+            "publish tuned --to postgresql://shop@localhost/shop",
+        ],
+        [_publishing, _RULES, MODEL_OPTIONS, Reading.declared()],
+        takes_data=True,
+        takes_spark=True,
+    )
     def publish(
-        self, model: str, to: FilePath, *, users: "Ids | None" = None, **options: Any
+        self,
+        model: ModelName,
+        to: Annotated[
+            FilePath, flagged("TARGET", "A SQLite file, or a postgresql:// URL.", kind=str)
+        ],
+        *,
+        as_: Annotated[
+            str | None,
+            flagged("NAME", "Name the placement. The others stay as they are.", flags="--as"),
+        ] = None,
+        users: Annotated[
+            "Ids | None", flagged("FILE", "Store lists only for the users in this file.", kind=Path)
+        ] = None,
+        force: Annotated[
+            bool, flagged(None, "Publish even if it is empty, or much smaller than the last.")
+        ] = False,
+        **options: Any,
     ) -> Result:
-        """Writes what `cfsql.live` and `cfsql serve` answer from, to a SQLite file or a
-        postgresql:// URL. Takes the options and rules of `recommend`. Returns the tables' sizes."""
-        from cfsql.serving import target_at
-        from cfsql.tasks.publish import Publisher, Publishing
+        """Store a model's lists where a site can ask for them live.
 
-        check_names(
-            options, MODEL_OPTIONS, Rules.declared(), Reading.declared(), Publishing.declared()
-        )
-        rules, reading, settings = Rules.of(options), Reading.of(options), Publishing.of(options)
-        chosen = self._model(model, options)
-        whom = Whom.of(chosen, users=users, everyone=users is None)
-        if options.get("n") is not None:
-            self._workspace.reporter.note("--n has no effect: each request says how many it wants.")
+        In Python, `cfsql.live` answers from the target. The result has the sizes of the tables.
+        """
+        from cfsql.serving import target_at, values
+        from cfsql.tasks.publish import DEFAULT, Entry, Publishing, publish
+
+        name = DEFAULT if as_ is None else values.text("--as", as_)
+        placement = Placement(name, self._model(model, options), Rules.of(options))
+        entry, reading = Entry(placement, Publishing.of(options), users), Reading.of(options)
+        files = (to, users, *placement.rules.files)
         with target_at(to) as target:
             # The target is noted before it has any user, so that `forget` cannot miss it.
-            with self._command(users, *rules.files) as workspace:
+            with self._command(*files) as workspace:
                 workspace.store.check_ratings()
                 target.prepare()
                 results.remember_target(workspace.store, target.name)
-            with self._command(users, *rules.files) as workspace:
-                publisher = Publisher(
-                    Recommender(workspace, chosen, reading), rules, settings, whom
-                )
-                return self._rows([publisher.publish(workspace, target)])
+            with self._command(*files) as workspace:
+                return self._rows(publish(workspace, [entry], target, reading, force, True))
 
     def outcome(
         self,

@@ -1,6 +1,7 @@
--- PostgreSQL's functions. Each {name} stands for that file's query, with the arguments filled in.
--- The two that give lists run with their owner's rights, so a caller needs only the schema's usage.
--- Output: recommend, similar_items, arm, recommend_in_trial, and two that those use
+-- PostgreSQL's list functions. Each {name} stands for that file's query, and reads its parameters
+-- from the block `asked`. They run with their owner's rights, so a caller needs only the schema's
+-- usage. One plan serves every call, and it runs in one process, which keeps the order of a queue.
+-- Output: recommend, similar_items, rank_items, and what those use
 
 do $body$ begin
     create type listed_item as (
@@ -15,123 +16,220 @@ returns table (key bigint, value text)
 language sql immutable
 as 'select place, element from unnest(list) with ordinality as each (element, place)';
 
--- Checks the arguments of a list, and counts the columns that its filter names.
-create or replace function filter_names(n integer, filter text []) returns integer
+create or replace function check_call(
+    placement text, n integer, items text [], most integer, filter text []
+)
+returns void
 language plpgsql stable set search_path = cfsql, pg_temp
 as $body$
 declare
-    names text[] := array(select distinct split_part(one, '=', 1) from unnest(filter) as one);
-    unknown text := (select min(one) from unnest(names) as one
-                     where one not in (select name from attribute_names));
+    fault text;
 begin
     if n is null or n not between 1 and 1000 then
-        raise invalid_parameter_value using message = 'n must be a whole number from 1 to 1,000.';
-    elsif unknown is not null then
-        raise invalid_parameter_value using
-            message = format('The catalogue has no column %L.', unknown);
+        fault := 'n must be a whole number from 1 to 1,000.';
+    elsif cardinality(items) > most then
+        fault := format('items has %s values, and the limit is %s.', cardinality(items), most);
+    elsif placement not in (select name from placements) then
+        fault := format('No placement is named %L.', placement);
+    elsif cardinality(filter) > 0 then
+        select format('The catalogue has no column %L.', split_part(one, '=', 1)) into fault
+        from unnest(filter) as one
+        where not exists (select from attribute_names where starts_with(one, name || '='));
     end if;
-    return cardinality(names);
+    if fault is not null then
+        raise invalid_parameter_value using message = fault;
+    end if;
 end
 $body$;
 
--- One plan serves every call, and it runs in one process, which keeps the order of the queue.
+-- The steps are those of cfsql/serving/lists_steps.py. A stable function reads one snapshot.
 create or replace function recommend(
     user_id text default null,
     items text [] default '{}',
     n integer default 10,
     exclude text [] default '{}',
     filter text [] default '{}',
-    personal boolean default true
+    personal boolean default true,
+    placement text default null,
+    skipped integer default 0,
+    capped boolean default true
 )
 returns setof listed_item
 language plpgsql stable security definer
-set search_path = cfsql, pg_temp
-set plan_cache_mode = force_generic_plan
-set max_parallel_workers_per_gather = 0
-set jit = off
+{settings}
 as $body$
 #variable_conflict use_column
-<<given>>
+<<asked>>
 declare
     user_id text := $1;
     items text[] := array_remove($2, null);
     n integer := $3;
     exclude text[] := array_remove($4, null);
-    filter text[] := $5;
-    personal boolean := $6;
-    filter_names integer := filter_names(n, filter);
+    filter text[] := array_remove($5, null);
+    placement text := $7;
+    skipped integer := $8;
+    has_list boolean := personal;
+    has_undone boolean := false;
+    is_rebuilt boolean := false;
+    voters text[];
+    weights text[];
+    disputed text[];
+    undone text[];
+    emptied text[];
+    {shared variables}
 begin
-    return query {recommend}
+    perform check_call(placement, n, items, 100, filter);
+    {shared steps}
+    has_caps := has_caps and capped;
+    if personal and (has_events or cardinality(items) > 0) then
+        {voting}
+    end if;
+    if disputed is not null then
+        select array_agg(item_no), array_agg(item_no) filter (where is_emptied)
+        into undone, emptied
+        from ({lists/undone}) as found;
+        has_undone := undone is not null;
+        is_rebuilt := has_undone and not is_bought_only;
+        has_list := not is_rebuilt;
+        {voting}
+    end if;
+    return query {recommend};
 end
 $body$;
 
 create or replace function similar_items(
-    item_id text, n integer default 10, exclude text [] default '{}', filter text [] default '{}'
+    item_id text,
+    n integer default 10,
+    exclude text [] default '{}',
+    filter text [] default '{}',
+    user_id text default null,
+    placement text default null,
+    skipped integer default 0
 )
 returns setof listed_item
 language plpgsql stable security definer
-set search_path = cfsql, pg_temp
-set plan_cache_mode = force_generic_plan
-set jit = off
+{settings}
 as $body$
 #variable_conflict use_column
-<<given>>
+<<asked>>
 declare
     item_id text := $1;
     n integer := $2;
     exclude text[] := array_remove($3, null);
-    filter text[] := $4;
-    filter_names integer := filter_names(n, filter);
+    filter text[] := array_remove($4, null);
+    user_id text := $5;
+    placement text := $6;
+    skipped integer := $7;
+    items text[];
+    {shared variables}
 begin
-    return query {similar}
+    perform check_call(placement, n, items, 0, filter);
+    {shared steps}
+    return query {similar};
 end
 $body$;
 
--- The user's arm in the current trial, or null without one. trial.py draws the same lot.
-create or replace function arm(user_id text) returns text
-language sql stable strict security definer set search_path = cfsql, pg_temp
+create or replace function rank_items(
+    user_id text, items text [], placement text default null, personal boolean default true
+)
+returns setof listed_item
+language plpgsql stable security definer
+{settings}
 as $body$
-    select case when lot / 2.0 ^ 32 < control_share then 'control' else 'model' end
-    from (
-        select
-            control_share,
-            ('x' || encode(substr(sha256(convert_to(trial_no || ':' || $1, 'UTF8')), 1, 4), 'hex'))
-                ::bit(32)::bigint as lot
-        from trials
-        order by trial_no desc
-        limit 1
-    ) as trial
+#variable_conflict use_column
+<<asked>>
+declare
+    user_id text := $1;
+    items text[] := $2;
+    placement text := $3;
+    personal boolean := $4;
+    filter text[];
+    {shared variables}
+begin
+    perform check_call(placement, 1, items, 1000, filter);
+    {shared steps}
+    items := array(
+        select value from json_each(items) where value is not null group by value order by min(key)
+    );
+    return query select row_number() over (), * from ({rank}) as ranked;
+end
 $body$;
 
--- The list of the user's arm, recorded as the server would record it. It has its caller's rights.
-create or replace function recommend_in_trial(
-    user_id text,
+-- A shop's ids are often numbers.
+create or replace function recommend(
+    user_id bigint,
     items text [] default '{}',
     n integer default 10,
     exclude text [] default '{}',
-    filter text [] default '{}'
+    filter text [] default '{}',
+    personal boolean default true,
+    placement text default null
 )
-returns table (rank bigint, item_id text, score double precision, title text, reason text, arm text)
-language plpgsql set search_path = cfsql, pg_temp
-as $body$
-#variable_conflict use_column
-declare
-    trial trials := (select trials from trials order by trial_no desc limit 1);
-    drawn text := coalesce(arm($1), 'model');
-begin
-    if trial.trial_no is null or trial.control_model is not null then
-        raise 'No trial against the best-sellers is running. Add a row to cfsql.trials.';
+returns setof listed_item
+language sql stable
+as 'select * from cfsql.recommend($1::text, $2, $3, $4, $5, $6, $7)';
+
+create or replace function similar_items(
+    item_id bigint,
+    n integer default 10,
+    exclude text [] default '{}',
+    filter text [] default '{}',
+    user_id text default null,
+    placement text default null
+)
+returns setof listed_item
+language sql stable
+as 'select * from cfsql.similar_items($1::text, $2, $3, $4, $5, $6)';
+
+create or replace function rank_items(user_id bigint, items text [], placement text default null)
+returns setof listed_item
+language sql stable
+as 'select * from cfsql.rank_items($1::text, $2, $3)';
+
+-- What the functions above have in common. Each part takes the place of its name.
+{settings}:
+set search_path = cfsql, pg_temp
+set plan_cache_mode = force_generic_plan
+set max_parallel_workers_per_gather = 0
+set jit = off
+set extra_float_digits = 1
+
+{shared variables}:
+    placement_no integer;
+    visit_weight double precision;
+    include_seen boolean;
+    is_bought_only boolean;
+    liked double precision;
+    user_no integer;
+    has_events boolean;
+    has_caps boolean;
+    pin_count integer;
+    is_filtered boolean := coalesce(cardinality(filter) > 0, false);
+    wanted text[];
+    wanted_names text[];
+    narrowest text;
+    shelves text[];
+    rare text[];
+
+{shared steps}:
+    select * from ({lists/placement}) as found
+    into placement_no, visit_weight, include_seen, is_bought_only, liked, user_no, has_events,
+        has_caps, pin_count;
+    if is_filtered then
+        select
+            array_agg(name || '=' || value),
+            array_agg(distinct name),
+            min(name) filter (where is_narrowest),
+            array_agg(shelf_no) filter (where is_narrowest and shelf_no is not null),
+            array_agg(value) filter (where is_narrowest and shelf_no is null)
+        into wanted, wanted_names, narrowest, shelves, rare
+        from ({lists/wanted}) as found;
     end if;
-    return query
-    with list as (select * from recommend($1, $2, $3, $4, $5, drawn = 'model')),
-    assigned as (
-        insert into assignments select $1, trial.trial_no, drawn, now() where $1 is not null
-        on conflict do nothing
-    ),
-    recorded as (
-        insert into shown select $1, now(), array(select item_id from list order by rank)
-        where $1 is not null
-    )
-    select list.*, drawn from list order by rank;
-end
-$body$;
+
+{voting}:
+    select
+        array_agg(item_no) filter (where weight is not null),
+        array_agg(weight) filter (where weight is not null),
+        array_agg(item_no) filter (where weight is null)
+    into voters, weights, disputed
+    from ({lists/voters}) as found;

@@ -1,85 +1,49 @@
--- The live list, whole: a user's stored list, moved by the votes of what they have touched since.
--- SQLite runs this text, and in PostgreSQL it is the body of cfsql.recommend().
--- Input:  publication, users, items, attributes, candidates, reasons, history, votes,
---         event_weights, step_weights, best_sellers, events, availability; $user_id, $n, the lists
---         $items, $exclude and $filter (of texts like category=Tea), $filter_names (how many
---         columns those name), and $personal (false leaves the best-sellers alone)
+-- The live list: a user's stored list, moved by the votes of what they have touched since.
+-- It is the last step of a call, after placement.sql, wanted.sql and voters.sql in lists/.
+-- `from NAME(x)` stands for lists/NAME.sql, meanings.sql or ledger.sql, with x as its first input.
+-- Input:  the tables of published.sql; the parameters of allowed.sql and fillers.sql; $n, $skipped
+--         (the items of earlier pages), the lists $voters and $weights, $has_list (false leaves
+--         the stored list out), and the lists $undone and $emptied from undone.sql
 -- Output: rank, item_id, score, title, reason
 -- Ties:   go to the stored rank, then to the smaller id. Rounding keeps a float's last bits
 --         from deciding them.
 -- A cross join tells SQLite to read its tables in the order given.
-with me as not materialized (
-    select user_no from users
-    where user_id = $user_id
-),
-
-my_history as not materialized (
-    select * from history
-    where user_no = (select user_no from me)
-),
-
-my_list as not materialized (
+with my_list as not materialized (
     select * from candidates
-    where user_no = (select user_no from me) and $personal
-),
-
--- 1. The visit: the request's items, and the user's recorded events. An event weighs nothing once
--- a publication has learned from it. Nor does a return, or a low rating.
-visit as materialized (
-    select items.item_no, cart.key as place, null as time, 1 as weight
-    from json_each($items) as cart
-    cross join items
-    where cart.value = items.item_id
-    union all
-    select
-        items.item_no,
-        -1 as place,
-        latest.time,
-        case
-            when latest.time <= my_history.latest_at then 0
-            when latest.quantity < 0 or latest.rating < (select liked from publication) then 0
-            else coalesce(event_weights.weight, 1)
-        end as weight
-    from (
-        select * from events
-        where user_id = $user_id
-        order by time desc
-        limit 200
-    ) as latest
-    inner join items on latest.item_id = items.item_id
-    left join my_history on items.item_no = my_history.item_no
-    left join event_weights on latest.event = event_weights.event
-),
-
--- 2. The 20 latest new items vote for their neighbours, with weights that fade step by step.
-steps as (
-    select item_no, weight, dense_rank() over (order by place desc, time desc) as step
-    from visit
-    where weight > 0 and $personal
+    where
+        placement_no = $placement_no and user_no = $user_no and $has_list
+        and (not $has_undone or (
+            item_no not in (select cast(value as integer) from json_each($emptied))
+            and not exists (
+                select 1 from reasons
+                where
+                    placement_no = $placement_no and reason_no = candidates.reason_no
+                    and because_item_no in (select cast(value as integer) from json_each($undone))
+            )
+        ))
 ),
 
 voters as materialized (
-    select steps.item_no as voter_no, max(steps.weight * step_weights.weight) as weight
-    from steps
-    inner join step_weights on steps.step = step_weights.step
-    group by steps.item_no
-    order by min(steps.step), steps.item_no
-    limit 20
+    select
+        cast(voters.value as integer) as voter_item_no,
+        cast(weights.value as double precision) as weight
+    from json_each($voters) as voters
+    inner join json_each($weights) as weights on voters.key = weights.key
 ),
 
 ballots as not materialized (
-    select voters.voter_no, votes.item_no, voters.weight * votes.vote as vote
+    select voters.voter_item_no, votes.item_no, voters.weight * votes.vote as vote
     from voters
     cross join votes
-    where voters.voter_no = votes.voter_no
+    where
+        votes.placement_no = $placement_no
+        and voters.voter_item_no = votes.voter_item_no
 ),
 
--- 3. The stored list and the votes each add up to 1, and are mixed as 1 - w to w.
+-- 1. The stored list and the votes each add up to 1, and are mixed as 1 - w to w.
 mix as materialized (
-    select
-        1 - visit_weight as per_share,
-        visit_weight / (select sum(abs(vote)) from ballots) as per_vote
-    from publication
+    select 1 - $visit_weight as per_share, $visit_weight / sum(abs(vote)) as per_vote
+    from ballots
 ),
 
 scores as not materialized (
@@ -92,68 +56,81 @@ scores as not materialized (
     group by item_no
 ),
 
--- 4. All of these in order, and then the best-sellers. This queue is read only as far as is needed,
--- so most requests sort out just its first 2 N. SQLite may ignore an order that has no limit.
+-- 2. The pins, all of these in order, and the best-sellers. This queue is read only as far as is
+-- needed, so most requests sort out just its first 2 N. SQLite may ignore an order without a limit.
+my_pins as not materialized (
+    select item_no, rank - $skipped as rank from pins
+    where placement_no = $placement_no
+),
+
 ranked as not materialized (
-    select item_no, stored_rank, score, 0 as filler_rank
-    from scores
+    select item_no, stored_rank, score from scores
     order by round(score * 1e12) desc, stored_rank asc nulls last, item_no asc
 ),
 
-fillers as not materialized (
-    select item_no, 0 as stored_rank, 0.0 as score, rank as filler_rank
-    from best_sellers
-    where item_no not in (select item_no from scores)
-    order by rank
+unpinned as (
+    select *, cast(null as integer) as reason_no
+    from (select * from ranked limit 2 * $n) as likely  -- noqa: AM09
+    union all
+    select *, null as reason_no
+    from (select * from ranked limit 1000000 offset 2 * $n) as unlikely  -- noqa: AM09
+    union all
+    select item_no, null as stored_rank, null as score, reason_no from fillers()
+    where item_no not in (select item_no from my_list union all select item_no from ballots)
 ),
 
 queue as (
-    select * from (select * from ranked limit 2 * $n) as likely  -- noqa: AM09
+    select
+        item_no,
+        cast(null as integer) as stored_rank,
+        cast(null as double precision) as score,
+        cast(null as integer) as reason_no,
+        rank as pin_rank
+    from (select * from my_pins order by rank limit 1000000) as pinned
     union all
-    select * from (select * from ranked limit 1000000 offset 2 * $n) as unlikely  -- noqa: AM09
-    union all
-    select * from (select * from fillers limit 1000000) as last_resort  -- noqa: AM09
+    select *, null as pin_rank from unpinned
+    where item_no not in (select item_no from my_pins)
 ),
 
--- 5. Keep the first N that the live rules allow.
-chosen as (
-    select * from queue
-    where (
-        select
-            (publication.include_seen or items.item_no not in (select item_no from visit))
-            and not exists (
-                select 1 from my_history
-                where item_no = items.item_no and is_barred
-            )
-            and not exists (
-                select 1 from availability
-                where item_id = items.item_id and not available
-            )
-            and items.item_id not in (select value from json_each($exclude))
-            and ($filter_names = 0 or $filter_names = (
-                select count(distinct name) from attributes
-                where
-                    item_no = items.item_no
-                    and name || '=' || value in (select value from json_each($filter))
-            ))
-        from items
-        cross join publication
-        where items.item_no = queue.item_no
-    )
-    limit $n  -- noqa: AM09
+-- 3. Keep the first N that the live rules and the caps allow. The stored list and each of the 20
+-- voters keep the caps by themselves, so N items that fit are among the first 25 N.
+pool as materialized (
+    select *, row_number() over () as turn
+    from (
+        select * from allowed(queue)
+        limit case when $has_caps then 25 else 1 end * $n + $pin_count  -- noqa: AM09
+    ) as passed
+),
+
+chosen as not materialized (
+    select * from pool
+    where
+        (not $has_caps or turn in (select turn from capped()))
+        and (pin_rank is null or pin_rank <= $n)
+),
+
+-- The third pin, if it wants rank 7, has four of the other items before it.
+placed as (
+    select
+        *,
+        row_number() over (order by coalesce(
+            pin_rank - place + 0.5 + (select count(pin_rank) from chosen), place
+        ), pin_rank) as rank
+    from (select *, row_number() over () as place from chosen) as numbered
 )
 
 -- A side that is alone keeps its own scores. The reason is the largest single term of the score.
 select
-    list.rank,
+    list.rank + $skipped as rank,
     items.item_id,
     case
-        when mix.per_vote is null then coalesce(stored.score, 0.0)
+        when list.score is null then 0.0
+        when mix.per_vote is null then stored.score
         when not exists (select 1 from my_list) then list.score / mix.per_vote
         else list.score
     end as score,
     items.title,
-    coalesce((
+    case when list.pin_rank is not null then 'pinned' else coalesce((
         select
             case
                 when voter.item_no = list.item_no then 'you chose this recently'
@@ -162,15 +139,22 @@ select
         from ballots
         cross join items as voter
         where
-            ballots.item_no = list.item_no and ballots.voter_no = voter.item_no
+            ballots.item_no = list.item_no and ballots.voter_item_no = voter.item_no
             and (stored.share is null or vote * mix.per_vote > stored.share * mix.per_share)
         order by vote desc, voter.item_no asc
         limit 1
-    ), reasons.reason) as reason
-from (select *, row_number() over () as rank from chosen) as list
+    ), (
+        select reason from reasons
+        where
+            placement_no = $placement_no
+            and reason_no = coalesce(stored.reason_no, list.reason_no)
+    )) end as reason
+from placed as list
 cross join mix
-inner join items on list.item_no = items.item_no
-left join my_list as stored on list.stored_rank = stored.rank
-left join best_sellers on list.filler_rank = best_sellers.rank
-left join reasons on coalesce(stored.reason_no, best_sellers.reason_no) = reasons.reason_no
+cross join items
+left join candidates as stored
+    on
+        stored.placement_no = $placement_no
+        and stored.user_no = $user_no and list.stored_rank = stored.rank
+where list.item_no = items.item_no and list.rank <= $n
 order by list.rank;

@@ -6,41 +6,13 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from cfsql.cli import tables
-from cfsql.cli.app import DATA, RULES, ModelName, app, command, list_options
-from cfsql.cli.options import Command, pick
+from cfsql.cli.app import app, command
+from cfsql.cli.options import Command
 from cfsql.cli.session import opened
 from cfsql.engine.answer import Answer
-from cfsql.ranking.model import MODEL_OPTIONS
-from cfsql.tasks.publish import Publishing
 
 A_TARGET = "A SQLite file, or a postgresql:// URL."
 Target = Annotated[str, Argument(metavar="TARGET", help=A_TARGET)]
-
-
-@command(
-    "publish",
-    [
-        'publish itemcf --to shop.sqlite --where "stock > 0"',
-        "publish tuned --to postgresql://shop@localhost/shop",
-    ],
-    Publishing.declared(),
-    RULES,
-    MODEL_OPTIONS,
-    DATA,
-)
-def publish(
-    model: ModelName,
-    to: Annotated[str, Option(metavar="TARGET", help=A_TARGET)],
-    users: Annotated[
-        Path | None, Option(metavar="FILE", help="Store lists only for the users in this file.")
-    ] = None,
-    n: Annotated[int | None, Option("--n", hidden=True)] = None,
-    **options: Any,
-) -> None:
-    """Store a model's lists where a site can ask for them live."""
-    with opened(options, tables.plain) as db:
-        settings = pick(options, Publishing.declared()) | list_options(options)
-        db.publish(model, to, users=users, n=n, **settings)
 
 
 @app.command(

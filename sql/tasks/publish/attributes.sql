@@ -1,14 +1,8 @@
--- One column of the catalogue, as the texts that a filter compares. The number 3.0 becomes 3.
--- Input:  cells (item_no, attribute); the column's $name, and whether it $is_text
+-- The catalogue's values by item number. PostgreSQL's index takes no long text, nor does a filter.
+-- Input:  cells, items
 -- Output: attributes, as in live/published.sql
-with texts as (
-    select item_no, replace(substr(attribute, length($name) + 3), chr(0), '') as text
-    from cells
-)
-
-select
-    item_no,
-    cast($name as varchar) as name,
-    row_number() over (partition by item_no order by text) as place,
-    if($is_text, text, regexp_replace(text, '^(-?\d+)\.0+$', '\1')) as value
-from texts;
+select items.number as item_no, cells.name, cells.place, cells.value
+from cells
+inner join items on cells.item_id = items.id
+where length(cells.value) <= 500
+order by items.number, cells.name, cells.place;

@@ -1,13 +1,13 @@
 -- Each item with its title, and the address of its first picture. PostgreSQL cannot store chr(0).
--- Input:  labels, attributes
+-- Input:  labels, cells
 -- Output: items, as in live/published.sql
 with pictures as (
-    select item_no, min_by(value, (name, place)) as picture
-    from attributes
+    select item_id, value as picture
+    from cells
     where
         regexp_matches(name, '(?i)picture|image|img|photo|thumb')
         and regexp_matches(value, '^(https?://|data:image/)')
-    group by item_no
+    qualify row_number() over (partition by item_id order by name, place) = 1
 )
 
 select
@@ -16,5 +16,5 @@ select
     replace(labels.title, chr(0), '') as title,
     pictures.picture
 from labels
-left join pictures on labels.number = pictures.item_no
-order by labels.number;
+left join pictures on labels.id = pictures.item_id
+order by item_no;

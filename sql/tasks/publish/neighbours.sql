@@ -1,12 +1,11 @@
--- The answer of `similar --all`, by number.
--- Input:  nearest, items
+-- The answer of `similar --all`, by the publication's numbers.
+-- Input:  nearest, items (a renumbering)
 -- Output: neighbours, as in live/published.sql
 select
-    items.number as item_no,
+    items.shared_no as item_no,
     nearest.rank,
-    others.number as neighbour_no,
+    others.shared_no as neighbour_item_no,
     coalesce(nearest.similarity, 0) as similarity
 from nearest
-inner join items on nearest.item_id = items.id
-inner join items as others on nearest.neighbour_id = others.id
-order by items.number, nearest.rank;
+inner join items on nearest.source = items.own_no
+inner join items as others on nearest.neighbour = others.own_no;

@@ -1,0 +1,216 @@
+"""The tables of one placement, by the numbers of the publication."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cfsql.engine.plan import Relation, Text, step, union
+from cfsql.options import flag
+from cfsql.parts.catalogue import attributes
+from cfsql.parts.limits import Limits
+from cfsql.parts.recipients import Recipients
+from cfsql.ranking.rules import Rules
+from cfsql.serving.target import Row
+from cfsql.tasks.publish.shared import Shared, Table, no_rows
+from cfsql.tasks.publish.sources import Sources
+
+_STEPS = 50  # of a visit, that vote
+_CATALOGUE = "catalogue"  # the rule that is in force without being given
+
+
+@dataclass(frozen=True)
+class Placed:
+    number: int
+    sources: Sources
+    shared: Shared
+
+    def sizes(self) -> dict[str, object]:
+        """Does the costly work, and counts its results."""
+        sources, value = self.sources, self.sources.data.backend.value
+        counted = {
+            "users": sources.recommender.graph.users,
+            "items": self._line,
+            "candidates": self._lists and self._lists[0],
+            "votes": self._votes,
+            "neighbours": self._neighbours,
+        }
+        return {
+            "placement": sources.entry.placement.name,
+            "model": sources.model.name,
+            **{name: value(rows.count()) if rows else 0 for name, rows in counted.items()},
+        }
+
+    def tables(self, published_at: str | None) -> dict[str, Table]:
+        line, shared = self._line, self.shared
+        lists, phrases = self._lists or (None, _NO_PHRASES)
+        shelves = step("tasks/publish/shelves", attributes=shared.attributes, line=line).kept()
+        shelved = {"shelves": shelves, "attributes": shared.attributes, "line": line}
+        keyed: dict[str, tuple[Relation | None, str, str]] = {
+            "candidates": (
+                lists and step("tasks/publish/candidates", lists=lists, items=self._items),
+                "user_no",
+                "rank",
+            ),
+            "reasons": (
+                step("tasks/publish/reasons", phrases=phrases, line=line, items=self._items),
+                "reason_no",
+                "reason",
+            ),
+            "votes": (self._votes and self._votes.without("rank"), "voter_item_no", "item_no"),
+            "step_weights": (self._step_weights, "step", "weight"),
+            "neighbours": (self._neighbours, "item_no", "rank"),
+            "best_sellers": (line.without("reason"), "rank", "item_no"),
+            "shelves": (shelves, "name", "value"),
+            "shelved": (step("tasks/publish/shelved", **shelved), "shelf_no", "rank"),
+            "left_out": (self._left_out, "item_no", "rule"),
+            "excluded_pairs": (self._excluded_pairs, "user_no", "item_no"),
+            "pins": (self._pins, "item_no", "rank"),
+            "caps": (self._caps, "item_no", "cap_no"),
+        }
+        tables: dict[str, Table] = {
+            name: step(
+                "tasks/publish/in_order",
+                entries=rows,
+                placement_no=self.number,
+                first_key=Text(first),
+                second_key=Text(second),
+            )
+            for name, (rows, first, second) in keyed.items()
+            if rows
+        }
+        for name, settings in self._settings(published_at).items():
+            tables[name] = [(self.number, *row) for row in settings]
+        return tables
+
+    def _settings(self, published_at: str | None) -> dict[str, list[Row]]:
+        sources, entry = self.sources, self.sources.entry
+        model, valuation = sources.model, sources.model.first_part
+        include_seen = sources.rules.include_seen or model.includes_seen
+        about = (entry.placement.name, model.name, entry.as_json(), published_at)
+        live = (entry.settings.visit_weight, include_seen, sources.is_bought_only, valuation.liked)
+        rules = {name: f"{flag(name)} {text}" for name, text in entry.given_rules.items()}
+        if sources.data.catalogue():
+            rules[_CATALOGUE] = "only items of the catalogue"
+        return {
+            "placements": [(*about, *live)],
+            "event_weights": self.shared.spelled(valuation.event_weights),
+            "rules": [(name, text.removesuffix(" True")) for name, text in rules.items()],
+        }
+
+    @cached_property
+    def _items(self) -> Relation:
+        return self.shared.renumbering(self.sources.recommender.graph.items)
+
+    @property
+    def _lists(self) -> tuple[Relation, Relation] | None:
+        return self.sources.lists if self.sources.entry.settings.depth else None
+
+    def _limits(self, rules: Rules) -> Limits:
+        """Over all items of the publication, of which a model may know only those that sold."""
+        recommender = self.sources.recommender.anew()
+        recommender.graph = replace(recommender.graph, items=self.shared.items)
+        return recommender.rule_reader(rules, Recipients.everyone(recommender.graph)).limits()
+
+    @cached_property
+    def _left_out(self) -> Relation | None:
+        items, rules = self.shared.items, self.sources.entry.placement.rules
+        allowed = {
+            name: self._limits(replace(Rules(), **{name: getattr(rules, name)})).allowed(
+                items, "number"
+            )
+            for name in ("only", "exclude", "where")
+            if getattr(rules, name) is not None
+        }
+        if catalogue := self.sources.data.catalogue():
+            allowed[_CATALOGUE] = items.among("id", catalogue.rows("item_id"), "item_id")
+        barred = [
+            items.outside("number", rows).columns(item_no="number", rule=f"'{name}'")
+            for name, rows in allowed.items()
+        ]
+        return union(barred).kept() if barred else None
+
+    @cached_property
+    def _allowed(self) -> Relation:
+        items = self.shared.items.columns("id", item_no="number")
+        return items.outside("item_no", self._left_out, "item_no") if self._left_out else items
+
+    @cached_property
+    def _line(self) -> Relation:
+        stranger, fallback = self.sources.stranger, self.sources.fallback
+        leaders = no_rows(item_no="integer", rank="integer")
+        if stranger.rules.variety:
+            leaders = stranger.filled(stranger.lists())
+        caps = self._capped and step("ranking/caps", attributes=self._capped)
+        return step(
+            "tasks/publish/line",
+            allowed=self._allowed,
+            items=self._items,
+            appeal=stranger.rulebook.limits.boosted(fallback.appeal(stranger.ballot)),
+            leaders=leaders,
+            wordings=fallback.wordings(stranger.ballot)
+            or no_rows(item_no="integer", wording="varchar"),
+            caps=caps or no_rows(item_no="integer", profile="integer", lowest_cap="integer"),
+            wording=fallback.wording,
+        ).kept()
+
+    @cached_property
+    def _capped(self) -> Relation | None:
+        """(item_no, attribute, cap)."""
+        catalogue, caps = self.sources.data.catalogue(), dict(self.sources.rules.max_per)
+        if not (catalogue and caps):
+            return None
+        return attributes(catalogue.values(caps, "--max-per"), self.shared.items).kept()
+
+    @property
+    def _caps(self) -> Relation | None:
+        return self._capped and step("tasks/publish/caps", attributes=self._capped)
+
+    @property
+    def _pins(self) -> Relation | None:
+        if not self.sources.rules.pin:
+            return None
+        ranks, ids = map(list, zip(*self.sources.rules.pin, strict=True))
+        allowed = self._allowed.columns("id", number="item_no")
+        return step("ranking/pins", items=allowed, ids=ids, ranks=ranks)
+
+    @property
+    def _excluded_pairs(self) -> Relation | None:
+        if not (pairs := self.sources.excluded_pairs):
+            return None
+        numbered = {"owners": self.shared.users, "numbers": self.shared.items}
+        banned = step("ranking/banned", pairs=pairs, **numbered)
+        return banned.columns(user_no="owner", item_no="number")
+
+    @property
+    def _step_weights(self) -> Relation:
+        recency = self.sources.voting.model.neighbourly[0].recency
+        return step("tasks/publish/step_weights", steps=_STEPS, recency=recency)
+
+    @cached_property
+    def _votes(self) -> Relation | None:
+        sources = self.sources
+        if not sources.entry.settings.neighbours:
+            return None
+        if sources.is_bought_only:  # a purchase votes for itself alone
+            return self._allowed.columns(
+                voter_item_no="item_no", item_no="item_no", vote="cast(1 as double)", rank="1"
+            )
+        lists, visitors = sources.lone_lists
+        items = self.shared.renumbering(sources.voting.graph.items)
+        inputs = {"visitors": visitors, "shared": self.shared.items, "items": items}
+        return step("tasks/publish/votes", lists=lists, **inputs)
+
+    @cached_property
+    def _neighbours(self) -> Relation | None:
+        sources = self.sources
+        if self._votes is None:
+            return None
+        if sources.blends_neighbours and not sources.is_bought_only:
+            others = self._votes.where("voter_item_no <> item_no")
+            return step("tasks/publish/voted_neighbours", votes=others)
+        nearest, items = sources.nearest
+        return step(
+            "tasks/publish/neighbours", nearest=nearest, items=self.shared.renumbering(items)
+        )
+
+
+_NO_PHRASES = no_rows(phrase_no="integer", because_no="integer", reason="varchar")

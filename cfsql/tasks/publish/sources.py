@@ -1,0 +1,150 @@
+"""What one placement's model gives, by the model's own numbers: lists, votes and neighbours."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from cfsql.engine.plan import Relation, step, union
+from cfsql.ingest.options import Reading
+from cfsql.parts.again import Again
+from cfsql.parts.baselines import Baseline, Popular, Trending
+from cfsql.parts.item import ItemCF
+from cfsql.parts.log import Log
+from cfsql.parts.recipients import Recipients
+from cfsql.ranking.lists import Ranking
+from cfsql.ranking.model import Model
+from cfsql.ranking.rules import Rules, Trait
+from cfsql.tasks.ids import typed
+from cfsql.tasks.publish.settings import Entry
+from cfsql.tasks.publish.shared import no_rows
+from cfsql.tasks.recommend import Recommender, Whom
+from cfsql.tasks.similar import Subjects
+from cfsql.workspace.base import Data
+
+
+@dataclass(frozen=True)
+class Sources:
+    data: Data
+    entry: Entry
+    reading: Reading
+
+    @property
+    def model(self) -> Model:
+        return self.entry.placement.model
+
+    @cached_property
+    def recommender(self) -> Recommender:
+        return Recommender(self.data, self.model, self.reading)
+
+    @cached_property
+    def rules(self) -> Rules:
+        """Where there is a catalogue, a list holds only its items. Any --where sees to that."""
+        rules, catalogue = self.entry.placement.rules, self.data.catalogue()
+        if catalogue is None or rules.where is not None:
+            return rules
+        strays = self.recommender.graph.items.outside("id", catalogue.rows("item_id"), "item_id")
+        return replace(rules, where="true") if self.data.backend.value(strays.count()) else rules
+
+    @property
+    def is_bought_only(self) -> bool:
+        return all(isinstance(part, Again) for part in self.model.parts.values())
+
+    @property
+    def named_items(self) -> list[Relation]:
+        pinned = [typed([id for _, id in self.rules.pin])] if self.rules.pin else []
+        return [self.recommender.graph.items.columns("id"), *pinned]
+
+    @property
+    def named_users(self) -> list[Relation]:
+        return [self.excluded_pairs.columns(id="user_id")] if self.excluded_pairs else []
+
+    @cached_property
+    def excluded_pairs(self) -> Relation | None:
+        if self.rules.exclude_pairs is None:
+            return None
+        everyone = Recipients.everyone(self.recommender.graph)
+        return (
+            self.recommender.anew()
+            .ranking(everyone, self.rules)
+            .rulebook.limits.banned.arguments["pairs"]
+        )
+
+    @cached_property
+    def fallback(self) -> Baseline:
+        has_times = self.data.backend.value(self.recommender.graph.log.contents["times"])
+        return self.model.fallback(self.rules.fallback or (Trending if has_times else Popular).name)
+
+    @cached_property
+    def stranger(self) -> Ranking:
+        """The best-sellers under the rules. No user has the empty id."""
+        rules = replace(self.rules.without(Trait.PER_USER), n=100, fallback=self.fallback.name)
+        no_one = Recipients.of_users(self.recommender.graph, typed([""]), "id", "few")
+        recommender = self.recommender.anew()
+        recommender.check_data(self.rules)
+        ranking = recommender.ranking(no_one, rules)
+        recommender.check()
+        return ranking
+
+    @cached_property
+    def lists(self) -> tuple[Relation, Relation]:
+        """The lists of `recommend --all` with phrase_no and plain_rank, and their phrases."""
+        rules = replace(self.rules, n=self.entry.settings.depth, fallback=None)
+        if not rules.variety:  # the live query places pins, which only variety must know of
+            rules = rules.without(Trait.ADDS_ITEMS)
+        users, recommender = self.entry.users, self.recommender.anew()
+        whom = Whom.of(self.model, users=users, everyone=users is None)
+        ranking = recommender.ranking(recommender.recipients(whom, rules), rules)
+        recommender.check()
+        reasons = ranking.filled_reasons(ranking.reasons(best_only=True).kept())
+        reasons = step("tasks/publish/anonymous_reasons", reasons=reasons)
+        worded = recommender.answers.worded_lists(
+            ranking,
+            reasons.columns("* replace (if(cause = 'user', null, because_no) as because_no)"),
+        )
+        worded = worded.columns(
+            "*",
+            phrase_no="dense_rank() over (order by reason, because_no)",
+            plain_rank="cast(null as integer)",
+        ).kept()
+        return worded, worded.columns("distinct phrase_no", "because_no", "reason")
+
+    @property
+    def _for_an_item(self) -> Rules:
+        rules = self.rules.without(Trait.PER_USER | Trait.ADDS_ITEMS)
+        return replace(rules, n=self.entry.settings.neighbours)
+
+    def _by_itemcf(self) -> Recommender:
+        """For a model that has no neighbours of its own."""
+        first = self.model.first_part
+        part = ItemCF(liked=first.liked, event_weights=first.event_weights)
+        model = replace(self.model, name=part.as_model(), parts={part.name: part})
+        return Recommender(self.data, model, self.reading)
+
+    @cached_property
+    def voting(self) -> Recommender:
+        return self.recommender.anew() if self.model.neighbourly else self._by_itemcf()
+
+    @cached_property
+    def lone_lists(self) -> tuple[Relation, Relation]:
+        """What the whole model gives a visitor who has one item, and these visitors."""
+        graph = self.voting.graph
+        visits = step("tasks/publish/lone_visits", items=graph.items).requested()
+        visitors = Recipients.of_visitors(graph, visits, Log.of(visits), "most")
+        visitors = replace(visitors, viewed=visitors.seen)
+        return self.voting.ranking(visitors, self._for_an_item).lists(), visitors.served
+
+    @property
+    def blends_neighbours(self) -> bool:
+        """Whether several parts have a say in what is similar, so that the votes must tell."""
+        parts = [part for part in self.model.neighbourly if part.side == "item"]
+        return len(parts) > 1 and not self.model.is_stored
+
+    @cached_property
+    def nearest(self) -> tuple[Relation, Relation]:
+        """The answer of `similar --all`, and the items by whose numbers it goes."""
+        has_own = any(part.side == "item" for part in self.model.neighbourly)
+        recommender = self.recommender.anew() if has_own else self._by_itemcf()
+        rules = replace(self._for_an_item, include_seen=False)
+        answer = Subjects("item", None).answer(recommender, rules, within_k=False, by_id=True)
+        while answer.name != "supports":
+            answer = answer.arguments.get("supports") or answer.arguments["entries"]
+        return answer.arguments["neighbours"].kept(answer.job), recommender.graph.items
