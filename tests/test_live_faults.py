@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import ROOT, cli
+from support import EXAMPLE, ROOT, cli, frame
 
 import cfsql
 
@@ -34,7 +34,7 @@ def published(tmp_path_factory):
     catalogue.to_csv(target.with_name("products.csv"), index=False)
     with cfsql.connect() as db:
         db.load(SHOP / "orders.csv", catalogue=target.with_name("products.csv"))
-        db.publish("itemcf", target, liked=4)
+        db.publish("itemcf", target)
         db.publish("again", target, as_="again")
         rules = {"max_per": {"category": 2}, "pin": {2: "407"}, "exclude_pairs": PAIRS}
         db.publish("itemcf", target, as_="ruled", k=5, where="stock > 0", **rules)
@@ -56,16 +56,22 @@ def test_a_view_votes_and_bars_nothing(shop):
     assert f"goes with {top['title']}" in reasons(listed)
 
 
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [({"event": "purchase"}, {"event": "return"}), ({"event": "view"}, {"rating": 1})],
-)
-def test_a_recorded_event_that_is_taken_back_is_no_vote(shop, first, second):
+def test_a_recorded_purchase_that_is_returned_is_no_vote(shop):
     before = [one for one in ids(shop.recommend("C01", n=40)) if one != "206"]
-    shop.record("C01", "206", **first)
+    shop.record("C01", "206", "purchase")
     assert "goes with Moka pot" in reasons(shop.recommend("C01"))
-    shop.record("C01", "206", **second)
+    shop.record("C01", "206", "return")
     assert ids(shop.recommend("C01", n=40)) == before
+
+
+def test_a_view_and_then_a_low_rating_is_no_vote(db):
+    db.load(frame(EXAMPLE).assign(rating=5))
+    db.publish("itemcf", "shop.sqlite", liked=4)
+    with cfsql.live("shop.sqlite") as live:
+        live.record("new", 10, "view")
+        assert "goes with 10" in reasons(live.recommend("new"))
+        live.record("new", 10, rating=1)
+        assert "goes with" not in reasons(live.recommend("new"))
 
 
 def test_a_published_purchase_that_is_returned_is_no_vote_and_no_reason(shop):
