@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any
+from weakref import WeakSet
 
+from cfsql.errors import DatabaseError
 from cfsql.serving import erasure, schema
 from cfsql.serving.target import Session, Target
 from cfsql.serving.values import EVENT_FIELDS
@@ -29,14 +31,32 @@ _SET_AVAILABLE = """
     on conflict (item_id) do update set available = excluded.available
 """
 
+_failing: WeakSet[Target] = WeakSet()
+
 
 def record(target: Target, events: Sequence[Event]) -> int:
     """Stores checked events, all or none. Returns how many were new, and not erased."""
-    with target.writing() as session:
-        target.check_table(session, "events")
-        if session.dialect == "postgres":
-            return session.run_each(_INSERT, events)  # the trigger take_event admits them
-        return _admit(session, events)
+    try:
+        with target.writing() as session:
+            target.check_table(session, "events")
+            # In PostgreSQL, the trigger take_event admits them.
+            is_postgres = session.dialect == "postgres"
+            stored = session.run_each(_INSERT, events) if is_postgres else _admit(session, events)
+    except DatabaseError:
+        _failing.add(target)
+        raise
+    _failing.discard(target)
+    return stored
+
+
+def check(target: Target) -> None:
+    """After a failure, as on a full disk, this tries whether the target takes an event again."""
+    if target in _failing:
+        with target.writing() as session:
+            probe = "insert into impressions (user_id, item_id, time) values ('', '', $now)"
+            session.run(probe, now=session.now())
+            session.run("delete from impressions where user_id = ''")
+        _failing.discard(target)
 
 
 def _admit(session: Session, events: Sequence[Event]) -> int:

@@ -1,6 +1,6 @@
 """Starting and ending a trial, and who is in which of its arms."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from hashlib import sha256
 
 from cfsql.errors import UsageError, check_range
@@ -8,13 +8,14 @@ from cfsql.serving import lists
 from cfsql.serving.target import Session, Target
 
 _CURRENT = """
-    select trial_no, control_share, placement, control_placement from trials
-    where trial_no = (select max(trial_no) from trials)
-        and ended_at is null and control_model is null
+    select trial_no, control_share, placement, control_placement, control_model from trials
+    where trial_no = (select max(trial_no) from trials) and ended_at is null
 """
 _START = """
-    insert into trials (trial_no, control_share, placement, control_placement, started_at)
-    values ($number, $share, $placement, $control_placement, $now)
+    insert into trials (
+        trial_no, control_share, placement, control_placement, control_model, started_at
+    )
+    values ($number, $control_share, $placement, $control_placement, $control_model, $now)
     on conflict do nothing
 """
 
@@ -24,7 +25,9 @@ class Trial:
     number: int
     control_share: float
     placement: str | None  # None is the default placement, for those who were told of the trial
-    control_placement: str | None  # None is the placement's best-sellers
+    # The control gets one of these, or else the placement's best-sellers.
+    control_placement: str | None
+    control_model: str | None  # the name of another target
 
     def arm(self, user_id: str | None) -> str:
         """The same lot as PostgreSQL's cfsql.arm() draws. A visitor with no id gets the model."""
@@ -39,6 +42,7 @@ def join(
     placement: str | None,
     control: float,
     control_placement: str | None,
+    control_model: str | None = None,
     anew: bool = False,
 ) -> Trial:
     """The current trial if it has these settings, and otherwise a new one."""
@@ -46,22 +50,14 @@ def join(
     tried = lists.placement_name(target, placement)
     if control_placement is not None and lists.placement_name(target, control_placement) == tried:
         raise UsageError(f"A trial compares two placements, but both of its arms have {tried}.")
+    settings = (float(control), placement, control_placement, control_model)
     with target.writing() as session:
         current = _current(session)
-        settings = (float(control), placement, control_placement)
         if current and not anew and current == Trial(current.number, *settings):
             return current
-        number = session.value("select coalesce(max(trial_no), 0) + 1 from trials")
-        now = session.now()
-        session.run(
-            _START,
-            number=number,
-            share=settings[0],
-            placement=placement,
-            control_placement=control_placement,
-            now=now,
-        )
-    return Trial(number, *settings)
+        trial = Trial(session.value("select coalesce(max(trial_no), 0) + 1 from trials"), *settings)
+        session.run(_START, **asdict(trial), now=session.now())
+    return trial
 
 
 def set_standing(

@@ -73,8 +73,8 @@ create table erasure_keys (
 ) without rowid;
 
 -- The trial with the highest number is the current one, unless it has ended. One that names its
--- placement is followed by every caller; the others are about the default placement. Without a
--- control placement, the control gets the best-sellers. Only format 1 wrote a control model.
+-- placement is followed by every caller; the others are about the default placement. The control
+-- gets its placement, the model of another target, or else the best-sellers.
 create table trials (
     trial_no integer primary key,
     control_share double precision not null check (control_share > 0 and control_share < 1),

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
 
 from cfsql.errors import CfsqlError, DatabaseError, UsageError
-from cfsql.serving import formats
+from cfsql.serving import formats, schema
 from cfsql.serving.target import Draft, Row, Session, Target
 
 try:
