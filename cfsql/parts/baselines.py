@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Relation, Text, step, union
-from cfsql.parts.base import Ballot, Part, Reason, Tables, Voting
+from cfsql.parts.base import Ballot, Part, Reason, Tables, Voting, item_details
 from cfsql.parts.features import HistoryLength, Latest, Popularity, Rise
 from cfsql.parts.kernel import top
 from cfsql.parts.limits import Limits
@@ -24,7 +24,10 @@ class Baseline(Part):
     is_shuffled: ClassVar[bool] = False
     wording: ClassVar[str]
 
-    def reason(self, half_life: float) -> Reason:
+    def reason(self, ballot: Ballot) -> Reason:
+        if wordings := self.wordings(ballot):
+            details = item_details(wordings.columns("item_no", detail="wording"))
+            return Reason(self.name, "{detail}", details=details)
         return Reason(self.name, self.wording)
 
     def wordings(self, ballot: Ballot) -> Relation | None:
@@ -48,7 +51,7 @@ class Baseline(Part):
         else:
             walked = self._walked(ballot, served, ballot.list_length or _WHOLE_LINE)
         votes = step("parts/own_votes", entries=walked, vote=Text("score"), power=1)
-        return self.voting(ballot, self.reason(ballot.half_life), votes)
+        return self.voting(ballot, self.reason(ballot), votes)
 
     def _order(self, ballot: Ballot) -> dict[str, object]:
         return {"shuffled": self.is_shuffled, "seed": ballot.seed if self.is_shuffled else 0}
