@@ -13,7 +13,7 @@ from support import cli
 from cfsql import UsageError
 from cfsql.engine import sqlfiles
 from cfsql.parts import PARTS
-from cfsql.ranking.model import PART_OPTIONS, Model
+from cfsql.ranking.model import PART_OPTIONS, as_json, built_in, restored
 
 SOME = {
     "k": st.sampled_from([5, 80]),
@@ -33,8 +33,8 @@ OPTIONS = st.fixed_dictionaries(
 
 @given(OPTIONS)
 def test_a_model_is_saved_whole(options):
-    model = Model.named("blend", options)
-    assert Model.from_saved("blend", json.loads(model.as_json())).parts == model.parts
+    model = built_in("blend", options)
+    assert restored("blend", json.loads(as_json(model))).parts == model.parts
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import cfsql
 from cfsql.engine import plan, sqlfiles
 from cfsql.engine.plan import Relation, given
 from cfsql.parts.item import ItemCF
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import built_in
 from cfsql.ranking.rules import Rules
 from cfsql.tasks.recommend import Recommender, Whom
 
@@ -36,7 +36,7 @@ WEIGHTED = {
 def steps_of(db, model, options, rules):
     """The first step of each file in the plans of a model, with its inputs computed."""
     workspace, found = db._workspace, {}
-    server = Recommender(workspace, Model.named(model, options))
+    server = Recommender(workspace, built_in(model, options))
     ranking = server.ranking(server.recipients(Whom(), rules), rules)
     waiting = [
         server.answers.explanations(ranking, ranking.contributions()),

@@ -8,7 +8,7 @@ from reference import draw
 from support import frame, records, shop_log
 
 from cfsql import DataError
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import built_in
 from cfsql.ranking.rules import Rules
 from cfsql.tasks.recommend import Recommender, Whom
 from cfsql.tasks.splits import Split, hold_out
@@ -23,7 +23,7 @@ def lists_after_the_cut(db, events, split, via):
     workspace = db._workspace
     with workspace.command():
         train = hold_out(workspace.backend, workspace.log(), Split.of(split)).train
-        server = Recommender(workspace, Model.named("blend", MODEL | {"via": via}), training=train)
+        server = Recommender(workspace, built_in("blend", MODEL | {"via": via}), training=train)
         return workspace.backend.rows(server.recommend(Whom(), Rules(), reasons=False)[0])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Generic, Self
+from typing import Any, Generic, Self
 
 from cfsql.engine.plan import Relation
 from cfsql.output.files import OutputFile
@@ -11,9 +11,7 @@ from cfsql.ranking.model import Model
 from cfsql.tasks import checks
 from cfsql.tasks.models import find_model
 from cfsql.workspace.base import Result, Sink, Workspace
-
-if TYPE_CHECKING:
-    pass
+from cfsql.workspace.local import LocalWorkspace, with_database
 
 FilePath = str | PathLike[str]
 
@@ -43,6 +41,15 @@ class Connection(Generic[Result]):
                 self._workspace.check_target("--output", self._sink.path, inputs)
             yield self._workspace
 
+    @contextmanager
+    def _database_command(
+        self, *inputs: object, write: bool = False, create: bool = False
+    ) -> Iterator[LocalWorkspace]:
+        """`_command`, for a call that needs the database file. On Spark it is refused."""
+        workspace = with_database(self._workspace)
+        with self._command(*inputs, write=write, create=create):
+            yield workspace
+
     def _rows(self, rows: list[dict[str, Any]]) -> Result:
         return self._sink(self._workspace.local.answer_of(rows))
 
@@ -50,7 +57,7 @@ class Connection(Generic[Result]):
         return self._workspace.deliver(self._sink, answer)
 
     def _model(self, name: str, options: Mapping[str, Any]) -> Model:
-        """Outside `_command`."""
+        """The model that a call names. Call it outside `_command`."""
         model = find_model(self._workspace, name, options)
         checks.note_idle_options(self._workspace.reporter, [model], options)
         return model

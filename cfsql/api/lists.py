@@ -23,7 +23,7 @@ from cfsql.output import tables
 from cfsql.parts import PARTS
 from cfsql.parts.graph import Graph
 from cfsql.ranking import ratings
-from cfsql.ranking.model import MODEL_OPTIONS, Model
+from cfsql.ranking.model import MODEL_OPTIONS, Model, as_json
 from cfsql.ranking.rules import Rules
 from cfsql.store import results
 from cfsql.tasks import audience, checks
@@ -36,6 +36,7 @@ from cfsql.tasks.recommend import Recommender, Whom
 from cfsql.tasks.recommend.lookup import Lookup
 from cfsql.tasks.similar import Subjects, compared_by
 from cfsql.workspace.base import Result, working_copy
+from cfsql.workspace.local import with_database
 
 if TYPE_CHECKING:
     from cfsql.api.snapshot import Snapshot
@@ -43,7 +44,9 @@ if TYPE_CHECKING:
 _FILES = Reading.declared()  # how the files of ids, pairs and histories are written
 _RULES = Rules.declared()
 _EXPLAINED_RULES = {n: one for n, one in _RULES.items() if n not in ("fallback", "seed")}
-_PAGE_RULES = {name: one for name, one in _EXPLAINED_RULES.items() if name != "include_seen"}
+_PAGE_RULES = {
+    n: one for n, one in _EXPLAINED_RULES.items() if n not in ("include_seen", "only_bought")
+}
 _SUMMARIES = {part.as_model(): part.summary for part in PARTS.values()} | {
     "blend": "several of these, weighted by --mix",
     "tuned": "what `cfsql tune` chose",
@@ -82,7 +85,7 @@ class ListsMethods(Connection[Result]):
         if as_ is not None:
             check_new_name(as_)
         chosen = (self._model if as_ else self._personal)(model, options)
-        with self._command() as workspace:
+        with self._database_command() as workspace:
             return self._rows(fit(workspace, chosen, as_))
 
     @command(
@@ -127,19 +130,19 @@ class ListsMethods(Connection[Result]):
         whom = Whom.of(chosen, user, users, items, histories, all)
         with self._command(users, histories, *rules.files) as workspace:
             if save:
-                workspace.store.check_ours("recommendations")
+                with_database(workspace).store.check_ours("recommendations")
             answer, served = Recommender(workspace, chosen, reading).recommend(whom, rules, reasons)
             if save:
                 answer = answer.kept()
                 results.save(
-                    workspace.store,
+                    with_database(workspace).store,
                     "recommendations",
                     answer=workspace.backend.table(answer),
                     served=working_copy(workspace, served),
                     model=model,
                     k=chosen.k,
                     n=rules.n,
-                    settings=chosen.as_json(),
+                    settings=as_json(chosen),
                 )
             return self._deliver(answer)
 
@@ -279,7 +282,7 @@ class ListsMethods(Connection[Result]):
         from cfsql.api.snapshot import Snapshot
 
         check_names(options, MODEL_OPTIONS)
-        return Snapshot(self._workspace, self._model(model, options))
+        return Snapshot(with_database(self._workspace), self._model(model, options))
 
     def _personal(self, name: str, options: Mapping[str, Any]) -> Model:
         if name in (part.as_model() for part in PARTS.values() if not part.is_explained):

@@ -21,7 +21,7 @@ from cfsql.tasks.ids import several
 from cfsql.tasks.models import stored_model
 from cfsql.tasks.recommend import Recommender, Whom
 from cfsql.tasks.similar import Subjects
-from cfsql.workspace.base import Workspace
+from cfsql.workspace.local import LocalWorkspace
 from cfsql.workspace.memory import InMemory
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 class _Version:
     """The model as it was at one time. Its memory goes when the last call that uses it ends."""
 
-    def __init__(self, workspace: Workspace, model: Model) -> None:
+    def __init__(self, workspace: LocalWorkspace, model: Model) -> None:
         self.stamp = workspace.store.file.stamp()
         source = Recommender(workspace, model)
         tables = learned_tables(source, for_any_request=True)
@@ -56,7 +56,7 @@ class _Version:
 class Snapshot:
     """Made by `Database.snapshot`. It holds no lock, and any number of threads may share it."""
 
-    def __init__(self, workspace: Workspace, model: Model) -> None:
+    def __init__(self, workspace: LocalWorkspace, model: Model) -> None:
         self._origin, self._asked = workspace, model
         self._refreshing = threading.Lock()
         self._version: _Version | None = self._taken()

@@ -37,5 +37,5 @@ class TuningMethods(Connection[Result]):
         """
         from cfsql.tasks.tune import tune
 
-        with self._command(options.get("test")) as workspace:
+        with self._database_command(options.get("test")) as workspace:
             return self._rows(tune(workspace, options))

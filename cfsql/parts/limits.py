@@ -12,6 +12,7 @@ class Limits:
     only: Mapping[str, Relation] = field(default_factory=dict)
     excluded: Mapping[str, Relation] = field(default_factory=dict)
     banned: Relation | None = None  # (owner, number): what is ruled out for one list alone
+    wanted: Relation | None = None  # (owner, number): all that one list may hold
     caps: Relation | None = None  # from ranking/caps.sql
     boosts: Relation | None = None  # (item_no, factor)
     # What `banned` and `caps` are made from, for a live list that applies those rules again.
@@ -35,4 +36,6 @@ class Limits:
         entries = self.allowed(entries, key)
         if self.banned:
             entries = entries.lacking(self.banned.per("owner"), **{owner: "owner", key: "number"})
+        if self.wanted:
+            entries = entries.matching(self.wanted.per("owner"), **{owner: "owner", key: "number"})
         return entries

@@ -1,24 +1,21 @@
-"""From the parts' votes to lists and their reasons: blend, trend, damping, rules and fallback."""
+"""From a model's scores to lists and their reasons, under the rules and with the fallback."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cfsql.engine import packing
-from cfsql.engine.plan import Job, Relation, Text, step
-from cfsql.parts.base import Ballot, Reason, Tables, item_details, shares
+from cfsql.engine.plan import Job, Relation, step
+from cfsql.parts.base import Ballot, Reason, Tables, item_details
 from cfsql.parts.baselines import rising
 from cfsql.parts.graph import Graph
-from cfsql.parts.kernel import Finder, top
+from cfsql.parts.kernel import Finder
 from cfsql.parts.recipients import Recipients
-from cfsql.ranking import ranker
 from cfsql.ranking.model import Model
 from cfsql.ranking.reasons import PINNED, Lift, Reasoning
 from cfsql.ranking.rulebook import Rulebook
 from cfsql.ranking.rules import Rules
 from cfsql.ranking.tally import Tally
-
-_LEADERS = 200  # damping reorders this many candidates, through at most this many neighbours
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,7 @@ class Ranking:
     @cached_property
     def ballot(self) -> Ballot:
         model, rules = self.model, self.rules
+        is_reordered = model.trend or self.rulebook.limits.wanted
         return Ballot(
             self.graph,
             self.finder,
@@ -42,102 +40,49 @@ class Ranking:
             include_seen=rules.include_seen or model.includes_seen,
             half_life=model.half_life,
             seed=rules.seed,
-            hops_again=bool(model.damping) or any(one.hops_again for one in model.features),
-            list_length=None if model.trend else self.rulebook.depth(rules.n),
+            hops_again=model.hops_again,
+            list_length=None if is_reordered else self.rulebook.depth(rules.n),
             limits=self.rulebook.limits,
-            is_blended=len(model.parts) > 1 or model.ranker is not None,
+            is_blended=model.is_blended,
         )
 
     def tables(self, fallbacks: tuple[str, ...]) -> Tables:
         """All that the model learns, by name. With these, no request need read the ratings."""
         graph, model = self.graph, self.model
         tables = {"users": graph.users, "items": graph.items, **graph.everyone.tables()}
-        for name, part in model.parts.items():
-            tables |= {f"{name}_{n}": one for n, one in part.tables(self.ballot).items()}
-        for at, feature in enumerate(model.features, 1):
-            learned = feature.tables(self.ballot, [*model.parts.values()])
-            tables |= {f"feature_{at}_{n}": one for n, one in learned.items()}
+        tables |= model.tables(self.ballot)
         for name in fallbacks:
             learned = model.fallback(name).tables(self.ballot)
             tables |= {f"fallback_{name}_{n}": one for n, one in learned.items()}
         tables |= {f"{side}_counts": graph.counts(side) for side in ("item", "user")}
-        tables["popularity"] = graph.fans(model.valuation)
-        return tables | ({"trends": self.trends} if model.trend or model.ranker else {})
+        return tables | {"popularity": graph.fans(model.valuation)}
 
     @cached_property
     def tally(self) -> Tally:
-        model = self.model
-        weighed = [
-            (voting, voting.share * (model.weights[name] if len(model.parts) > 1 else 1.0))
-            for name, part in model.parts.items()
-            for voting in part.votings(self.ballot)
-        ]
-        return Tally(self.ballot, *zip(*weighed, strict=True))
-
-    @property
-    def blended(self) -> Relation:
-        return self.tally.blended
+        return self.model.tally(self.ballot)
 
     @cached_property
     def trends(self) -> Relation:
-        graph, part, slow = self.graph, self.model.valuation, self.model.slow_half_life
-        if not self.model.trend:
-            return graph.items.columns(item_no="number", factor="1").kept()
-        return step(
-            "ranking/trends",
-            items=graph.items,
-            usual=graph.heat(part, slow) if slow else graph.fans(part),
-            size=Text("people" if slow else "users"),
-            heat=graph.heat(part, self.model.half_life),
-            trend=self.model.trend,
-        ).kept()
+        return self.model.trends(self.graph)
 
-    def adjusted(self, scores: Relation) -> Relation:
-        """After the trend, and then damping or the learned ranker."""
-        model = self.model
-        if model.trend:
-            scores = step("parts/boosted", scores=scores, factors=self.trends)
-        if model.ranker:
-            return self._reranked(model.ranker, scores)
-        if not (model.damping and model.echoing):
-            return scores
-        best = top(scores.once(), _LEADERS).once()
-        echoes = model.echoing.echoes(self.ballot, best, _LEADERS)
-        shared = {"leaders": shares(best), "echoes": shares(echoes)}
-        return step("ranking/damped", scores=scores.once(), damping=model.damping, **shared)
+    @property
+    def _depth(self) -> int | None:
+        """How many best scores are sure to fill a list. A rule may pass over any number."""
+        return self.rules.n if self.rulebook.is_empty else None
+
+    def scores(self, blended: Relation | None = None) -> Relation:
+        """(user_no, item_no, score), before the rules. `blended` stands in for the tally's."""
+        return self.model.scores(self.tally, blended or self.tally.blended, self._depth)
 
     def described(self, shortlists: Sequence[tuple[Relation, float]]) -> Relation:
-        """The learned ranker's candidates, from a shortlist and a weight for each voting."""
-        parts, features = [*self.model.parts.values()], self.model.features
-        theirs = [(rows.per(), weight) for rows, weight in shortlists]
-        cost = packing.rows_each(self.recipients.served, "number", ranker.SHORTLIST * len(theirs))
-        return ranker.described(self.ballot, parts, theirs, self.trends, features).costing(cost)
-
-    @property
-    def _shortlists(self) -> list[tuple[Relation, float]]:
-        # Part by part, since one query for all would scan every part's neighbours in each batch.
-        keep, job = self.recipients.keep, self.job("Finding candidates")
-        return [
-            (keep(ranker.shortlist(voting.scores, self.trends), job), weight)
-            for voting, weight in zip(self.tally.votings, self.tally.weights, strict=True)
-        ]
-
-    @property
-    def _is_shortlisted(self) -> bool:
-        return self.rulebook.is_empty and self.rules.n <= ranker.CANDIDATES
-
-    def _reranked(self, learned: ranker.Ranker, blended: Relation) -> Relation:
-        ranked = learned.scores(self.described(self._shortlists))
-        if self._is_shortlisted:
-            return ranked
-        return step("ranking/ranker/with_rest", ranked=ranked.once(), blended=blended)
+        return self.model.candidates(self.ballot, shortlists)
 
     def job(self, label: str) -> Job:
         return Job(label, self.graph.items.count())
 
     def lists(self) -> Relation:
         """(user_no, rank, item_no, score), before any fallback."""
-        lists = self.rulebook.lists(self.adjusted(self.blended), self.rules.n)
+        lists = self.rulebook.lists(self.scores(), self.rules.n)
         return self.recipients.keep(lists, self.job(f"Ranking by {self.model.name}"))
 
     def short(self, lists: Relation) -> Relation:
@@ -149,18 +94,27 @@ class Ranking:
         rulebook, n = self.rulebook, self.rules.n
         if self.rules.fallback:
             recipients = self.recipients.narrowed(self.short(lists))
-            length = rulebook.depth(rulebook.spares(n))
-            ballot = replace(
-                self.ballot, recipients=recipients, list_length=length, is_blended=False
-            )
-            spare = self.model.fallback(self.rules.fallback).voting_for(ballot, recipients.served)
             listed = lists.per().among("user_no", recipients.served.per("number"))
-            refilled = rulebook.narrowed_to(recipients).refilled(listed, spare.scores, n)
+            refilled = rulebook.narrowed_to(recipients).refilled(
+                listed, self._spare(self.rules.fallback, recipients), n
+            )
             refilled = recipients.keep(refilled, self.job("Filling short lists"))
             lists = step("ranking/filled", lists=lists, refilled=refilled)
         if rulebook.pins:
             lists = step("ranking/pinned_rows", lists=lists, pins=rulebook.pins.places)
         return lists
+
+    def _spare(self, name: str, recipients: Recipients) -> Relation:
+        """The fallback's scores for the users whose lists are short."""
+        rulebook, fallback = self.rulebook, self.model.fallback(name)
+        if wanted := rulebook.limits.wanted:  # the first best-sellers need not be among these
+            theirs = wanted.per("owner").among("owner", recipients.served.per("number"))
+            pairs = theirs.columns(user_no="owner", item_no="number", score="1")
+            appeal = fallback.appeal(self.ballot).columns("item_no", factor="score")
+            return self.ballot.unseen(step("parts/boosted", scores=pairs, factors=appeal))
+        length = rulebook.depth(rulebook.spares(self.rules.n))
+        ballot = replace(self.ballot, recipients=recipients, list_length=length, is_blended=False)
+        return fallback.voting_for(ballot, recipients.served).scores
 
     @cached_property
     def reasoning(self) -> Reasoning:
@@ -184,16 +138,15 @@ class Ranking:
 
     def contributions(self) -> Relation:
         """The lists before any fallback, with a row for each reason and what it adds."""
-        blended, pins = self.blended.once(), self.rulebook.pins
-        lists = self.rulebook.lists(self.adjusted(blended), self.rules.n).once()
+        blended, pins = self.tally.blended.once(), self.rulebook.pins
+        lists = self.rulebook.lists(self.scores(blended), self.rules.n).once()
         reasons = self.reasoning.every(lists, blended, pins.places if pins else None)
         return self.recipients.keep(reasons, self.job("Finding reasons"))
 
     def reasoned(self) -> Relation:
         """The filled lists, with the reason that tells most as reason_no and because_no."""
-        lists = self.filled(
-            self.recipients.keep(self._with_best_reasons(), self.job("Finding reasons"))
-        )
+        lists = self.recipients.keep(self._with_best_reasons(), self.job("Finding reasons"))
+        lists = self.filled(lists)
         if self._fallback_reason:
             lists = self.reasoning.overruled(lists, "fallback", self._fallback_reason)
         if self.rulebook.pins:
@@ -204,19 +157,13 @@ class Ranking:
         graph, keep = self.graph, self.recipients.keep
         inputs = {"popularity": graph.fans(self.model.valuation), "users": graph.users.count()}
         rarities = keep(step("ranking/reasons/rarities", items=graph.items, **inputs))
-        if self.model.ranker and self._is_shortlisted:
-            shares = [
-                step("ranking/ranker/weighed", shortlist=rows.per(), weight=weight)
-                for rows, weight in self._shortlists
-            ]
-            job, cost = (
-                self.job("Finding reasons"),
-                packing.rows_each(self.recipients.served, "number", 2 * self.rules.n),
-            )
+        if shares := self.model.stored_shares(self.tally, self._depth):
+            job = self.job("Finding reasons")
+            cost = packing.rows_each(self.recipients.served, "number", 2 * self.rules.n)
             lists = self.lists().per().costing(cost)
             return self.reasoning.best(lists, shares, rarities, lambda one: keep(one, job).per())
         # In the query that makes the lists, which has worked out the shares already.
-        lists = self.rulebook.lists(self.adjusted(self.blended), self.rules.n).once()
+        lists = self.rulebook.lists(self.scores(), self.rules.n).once()
         shares = self.tally.shares
         if len(shares) == 1:
             shares = [lists.columns("user_no", "item_no", score="1")]

@@ -13,3 +13,9 @@ class Placement:
     name: str
     model: Model
     rules: Rules
+
+    @property
+    def is_repeats_only(self) -> bool:
+        """Whether its lists hold nothing but what the user has bought before."""
+        parts = self.model.parts.values()
+        return self.rules.only_bought or all(part.includes_seen for part in parts)

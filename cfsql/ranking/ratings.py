@@ -14,7 +14,7 @@ from cfsql.parts.base import Neighbourly
 from cfsql.parts.graph import numbers
 from cfsql.parts.kernel import Kernel
 from cfsql.parts.log import Log
-from cfsql.ranking.model import MODEL_OPTIONS, Model
+from cfsql.ranking.model import MODEL_OPTIONS, Blend, Model, built_in
 
 RATERS = (*(part.as_model() for part in PAIR), "blend", "biases")
 DEFAULTS = {"k": 40, "shrink": 100.0}
@@ -34,7 +34,7 @@ def rater(name: str, given: Mapping[str, Any]) -> Model:
     if foreign := sorted(stated.keys() - OPTIONS.keys()):
         known = ", ".join(map(flag, OPTIONS))
         raise UsageError(f"{flag(foreign[0])} has no part in predictions, which take {known}.")
-    model = Model(name) if name == "biases" else Model.named(name, DEFAULTS | stated)
+    model = Blend(name, {}) if name == "biases" else built_in(name, DEFAULTS | stated)
     if not all(isinstance(part, PAIR) for part in model.parts.values()):
         raise UsageError("Only item and user predict ratings. Leave the others out of --mix.")
     return model

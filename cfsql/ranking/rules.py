@@ -72,6 +72,14 @@ class Rules(Options):
         "CONDITION",
         'Recommend only items whose catalogue row meets this SQL, such as "stock > 0".',
     )
+    sold_within: int | None = rule(
+        Trait.ITEMS_ONLY,
+        None,
+        "DAYS",
+        "Leave out items that no one has bought or looked at for DAYS days. New items stay.",
+        between=(1, 10**5),
+        needs="times",
+    )
     max_per: tuple[tuple[str, int], ...] = rule(
         Trait.ITEMS_ONLY | Trait.PER_LIST,
         (),
@@ -102,6 +110,9 @@ class Rules(Options):
         repeatable=True,
     )
     include_seen: bool = option(False, None, "Also recommend items that the user has had.")
+    only_bought: bool = rule(
+        Trait.PER_USER, False, None, "Recommend only items that the user has bought before."
+    )
     fallback: str | None = rule(
         Trait.ADDS_ITEMS,
         None,
@@ -116,6 +127,17 @@ class Rules(Options):
         between=(-(2**63), 2**63 - 1),
         heading="Everyday",
     )
+
+    def __post_init__(self) -> None:
+        if self.only_bought:
+            object.__setattr__(self, "include_seen", True)
+
+    def needs(self) -> list[tuple[str, str]]:
+        """What the data must have, and the flag of the rule that asks for it."""
+        declared = self.declared().items()
+        return [
+            (one.needs, flag(name)) for name, one in declared if one.needs and getattr(self, name)
+        ]
 
     @classmethod
     def names_with(cls, traits: Trait) -> list[str]:

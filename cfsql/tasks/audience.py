@@ -6,7 +6,7 @@ from cfsql.engine import packing
 from cfsql.engine.plan import Relation, step
 from cfsql.errors import UsageError
 from cfsql.options import Options, option
-from cfsql.parts.base import Personal, shares
+from cfsql.parts.base import shares
 from cfsql.parts.kernel import nearest
 from cfsql.parts.recipients import Recipients
 from cfsql.ranking.rules import Rules
@@ -40,7 +40,7 @@ class Audience(Options):
     def of_items(self, recommender: Recommender, asked: object, rules: Rules) -> Relation:
         """`asked` is one id or title, several, or None for all items."""
         model, graph = recommender.model, recommender.graph
-        if not any(isinstance(part, Personal) for part in model.parts.values()):
+        if not model.is_personal:
             raise UsageError(f"{model.name} is the same for everyone. Use a model such as itemcf.")
         items = graph.items
         if asked is not None:
@@ -53,7 +53,7 @@ class Audience(Options):
         of_users = Rules(only=rules.only, exclude=rules.exclude)
         people = recommender.rule_reader(of_users, everyone, side="user").limits()
 
-        scores = self._scores(ranking.adjusted(ranking.blended), recommender)
+        scores = self._scores(ranking.scores(), recommender)
         scores = ranking.rulebook.limits.permitted(scores.among("item_no", items))
         scores = people.allowed(scores, "user_no")
         # A blend may score the user's own items too, but owners stay unless it scores no others.

@@ -11,7 +11,7 @@ from cfsql.options import checked, flag
 from cfsql.parts import PARTS
 from cfsql.parts.base import Neighbourly
 from cfsql.parts.log import Log
-from cfsql.ranking.model import MODEL_OPTIONS, SIDES, Model
+from cfsql.ranking.model import MODEL_OPTIONS, SIDES, Model, has_effect
 
 _ROLES = {
     "times": "time",
@@ -64,7 +64,7 @@ def note_idle_options(
     for name in dict.fromkeys(model.name for model in models if model.is_stored and stated):
         reporter.note(f"{name} keeps its own settings; only --n and the rules apply to it.")
     for name in stated if own else ():
-        if not any(model.uses(name, given) for model in own):
+        if not any(has_effect(name, model, given) for model in own):
             other = MODEL_OPTIONS[name].only_with
             names = " or ".join(dict.fromkeys(model.name for model in own))
             why = f"without {flag(other)}" if other and not given.get(other) else f"on {names}"

@@ -13,19 +13,21 @@ from cfsql.parts import FALLBACKS
 from cfsql.parts.base import Neighbourly, Tables
 from cfsql.parts.log import Log
 from cfsql.parts.recipients import Recipients
-from cfsql.ranking.model import MODELS, Model
+from cfsql.ranking.model import MODELS, Model, Single, as_options, saved
 from cfsql.ranking.rules import Rules
 from cfsql.store.fits import Export, Fit, Learned, quoted, stored_name
 from cfsql.tasks.ids import typed
 from cfsql.tasks.recommend import Recommender
+from cfsql.tasks.recommend.rule_reader import tables_for_rules
 from cfsql.tasks.recommend.words import Words
 from cfsql.tasks.similar import similar
-from cfsql.workspace.base import Workspace, working_copy
+from cfsql.workspace.base import working_copy
+from cfsql.workspace.local import LocalWorkspace
 
 _WITH_MACROS = "itemcf"  # the fit that the macros answer from
 
 
-def fit(workspace: Workspace, model: Model, own_name: str | None = None) -> list[Row]:
+def fit(workspace: LocalWorkspace, model: Model, own_name: str | None = None) -> list[Row]:
     """A fit under a name of its own leaves the macros and the tables of neighbours alone."""
     name = own_name or model.name
     recommender = Recommender(workspace, model)
@@ -41,7 +43,7 @@ def fit(workspace: Workspace, model: Model, own_name: str | None = None) -> list
     exports = [_export(recommender, part) for part in exported]
     macros = _macros(recommender, tables) if name == _WITH_MACROS else {}
     rows = workspace.fits.save(
-        Fit(name, model.saved() | {"split": model.chosen_on}, tables, exports, macros)
+        Fit(name, saved(model) | {"split": model.chosen_on}, tables, exports, macros)
     )
     shown: list[Row] = [{"table": one.name, "k": one.k, "rows": one.size} for one in exports]
     return shown or [{"table": f"cfsql_fit ({name})", "k": model.k, "rows": rows}]
@@ -51,7 +53,8 @@ def learned_tables(recommender: Recommender, for_any_request: bool = False) -> T
     """By name, and each once. `for_any_request` adds what would else be read from the events."""
     model, log = recommender.model, recommender.graph.log
     fallbacks = [name for name in FALLBACKS if not any(FALLBACKS[name]().needs())]
-    if for_any_request and recommender.data.backend.value(log.contents["times"]):
+    has_times = for_any_request and bool(recommender.data.backend.value(log.contents["times"]))
+    if has_times:
         fallbacks = list(FALLBACKS)
     ranking = recommender.ranking(Recipients.everyone(recommender.graph), Rules())
     tables = ranking.tables(tuple(fallbacks))
@@ -61,6 +64,7 @@ def learned_tables(recommender: Recommender, for_any_request: bool = False) -> T
         tables["kinds"] = log.kinds
     if for_any_request:
         tables |= Words(recommender.ids, ranking).tables() | recommender.likeness.tables()
+        tables |= tables_for_rules(recommender.graph, has_times)
     first_names: dict[str, str] = {}
     return {n: one for n, one in tables.items() if first_names.setdefault(one.recipe, n) == n}
 
@@ -74,7 +78,7 @@ def _export(recommender: Recommender, part: Neighbourly) -> Export:
         source_id=Text(f"{part.side}_id"),
     ).kept()
     learned, size = Learned(rows, backend.table(rows)), backend.value(rows.count())
-    weighting = Model.of_part(part.for_neighbours()).options()
+    weighting = as_options(Single.of_part(part.for_neighbours()))
     return Export(f"{part.side}_neighbours", learned, size, part.k, weighting)
 
 

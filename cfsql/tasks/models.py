@@ -10,15 +10,16 @@ from typing import Any
 from cfsql.errors import DataError, UsageError, check_choice
 from cfsql.options import check_names, checked
 from cfsql.output.files import replacing
-from cfsql.ranking.model import BUILT_IN, MODEL_OPTIONS, MODELS, Model
+from cfsql.ranking.model import BUILT_IN, MODEL_OPTIONS, MODELS, Model, built_in, restored, saved
 from cfsql.store import results
 from cfsql.workspace.base import Workspace
+from cfsql.workspace.local import with_database
 
 
 def find_model(workspace: Workspace, name: str, options: Mapping[str, Any]) -> Model:
     """Call it outside a command: a stored model's settings are read in one of their own."""
     if (name := str(name)) in BUILT_IN:
-        return Model.named(name, options)
+        return built_in(name, options)
     checked(MODEL_OPTIONS, options)
     # A mistyped name is a wrong call even where there is no database.
     with workspace.command(create=name not in MODELS):
@@ -29,12 +30,12 @@ def stored_model(workspace: Workspace, name: str) -> Model:
     if is_model_file(name):
         return _read_model(name)
     if name == "tuned":
-        if (found := results.tuned(workspace.store)) is None:
+        if (found := results.tuned(with_database(workspace).store)) is None:
             raise DataError("There is no tuned model yet. Run `cfsql tune` first.")
-        return replace(Model.from_saved(name, found["model"]), chosen_on=found["split"])
+        return replace(restored(name, found["model"]), chosen_on=found["split"])
     fitted = workspace.named_fits()
     check_choice("The model", name, tuple(dict.fromkeys([*MODELS, *fitted])))
-    return replace(Model.from_saved(name, fitted[name]), chosen_on=fitted[name].get("split"))
+    return replace(restored(name, fitted[name]), chosen_on=fitted[name].get("split"))
 
 
 def is_model_file(name: str | Path) -> bool:
@@ -49,8 +50,8 @@ def write_model(model: Model, path: Path) -> None:
             return "[\n" + ",\n".join(f"    {written(one)}" for one in value) + "\n  ]"
         return json.dumps(value, ensure_ascii=False)
 
-    saved = model.saved() | {"split": model.chosen_on}
-    lines = (f'  "{name}": {written(value)}' for name, value in saved.items())
+    values = saved(model) | {"split": model.chosen_on}
+    lines = (f'  "{name}": {written(value)}' for name, value in values.items())
     try:
         with replacing(path) as partial:
             partial.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
@@ -60,10 +61,10 @@ def write_model(model: Model, path: Path) -> None:
 
 def _read_model(name: str) -> Model:
     try:
-        saved = json.loads(Path(name).read_bytes())
-        model = Model.from_saved(name, saved)
-        check_names(saved, {**MODEL_OPTIONS, **model.saved(), "split": None})
-        chosen_on = dict(saved.get("split") or {}) or None
+        values = json.loads(Path(name).read_bytes())
+        model = restored(name, values)
+        check_names(values, {**MODEL_OPTIONS, **saved(model), "split": None})
+        chosen_on = dict(values.get("split") or {}) or None
     except OSError as error:
         raise DataError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
     except (KeyError, TypeError, ValueError, UsageError) as error:

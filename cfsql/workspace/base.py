@@ -15,8 +15,6 @@ from cfsql.ingest.roles import Subject
 from cfsql.ingest.sources import Source
 from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.log import Log
-from cfsql.store.fits import Fits
-from cfsql.store.tables import Store
 
 if TYPE_CHECKING:
     from cfsql.ingest.loading import Load
@@ -52,7 +50,7 @@ class Data(Protocol):
 
 
 class Workspace(Data, Protocol):
-    """Where a whole command runs. On Spark, what needs the database is refused."""
+    """Where a whole command runs, on DuckDB or on Spark. Only `LocalWorkspace` has a database."""
 
     @property
     def reporter(self) -> Reporter: ...
@@ -61,19 +59,10 @@ class Workspace(Data, Protocol):
     def local(self) -> DuckDBEngine: ...
 
     @property
-    def store(self) -> Store: ...
-
-    @property
-    def fits(self) -> Fits: ...
-
-    @property
     def scratch(self) -> Path: ...
 
     def command(self, write: bool = False, create: bool = False) -> AbstractContextManager[None]:
         """Encloses all work of one call."""
-
-    def twin(self) -> AbstractContextManager["Workspace"]:
-        """Another connection to the same data, which any thread may use."""
 
     def named_fits(self) -> dict[str, Any]:
         """The settings of each fitted model."""

@@ -28,7 +28,7 @@ from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.log import Log, Meanings, id_pairs
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
-from cfsql.workspace.base import Result, Sink
+from cfsql.workspace.base import Result, Sink, Workspace
 
 if TYPE_CHECKING:
     from cfsql.ingest.loading import Load
@@ -168,3 +168,12 @@ class LocalWorkspace:
 
     def deliver(self, sink: Sink[Result], answer: Relation) -> Result:
         return sink(self.backend.answer(answer))
+
+
+def with_database(workspace: Workspace) -> LocalWorkspace:
+    """For the work that needs the database file."""
+    if not isinstance(workspace, LocalWorkspace):
+        raise UsageError(
+            "This needs a database, and Spark has none. Use DuckDB for it; --output saves a result."
+        )
+    return workspace

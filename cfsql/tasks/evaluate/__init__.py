@@ -11,7 +11,7 @@ from cfsql.engine.reporter import counted
 from cfsql.output import html_report, sweep_plot
 from cfsql.parts.again import Again
 from cfsql.parts.baselines import Popular, Trending
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Model, Single, as_json
 from cfsql.store import results
 from cfsql.tasks import checks
 from cfsql.tasks.evaluate import outside
@@ -28,6 +28,7 @@ from cfsql.tasks.evaluate.scorecard import EVERYONE, SEGMENTS, Entrant, Scorecar
 from cfsql.tasks.evaluate.worth import worths
 from cfsql.tasks.splits import Cut, Split
 from cfsql.workspace.base import Workspace
+from cfsql.workspace.local import with_database
 
 _MANY_REPEATS = 1.1  # events a pair
 
@@ -42,7 +43,7 @@ def evaluate(workspace: Workspace, request: Request, command: str) -> Relation:
         if target is not None:
             workspace.check_target(name, Path(target), request.inputs)
     if wanted.save:
-        workspace.store.check_ours("evaluations")
+        with_database(workspace).store.check_ours("evaluations")
     if wanted.predict:
         models = _distinct(request.models)
         answer = rating_errors(
@@ -83,7 +84,7 @@ def _evaluation(workspace: Workspace, request: Request) -> Evaluation:
     wanted, used = request.wanted, ("liked", "weight", "event_weights")
     checks.note_idle_options(workspace.reporter, request.models, request.options, used)
     models = _distinct(request.models)
-    filler = Model.of_part(Popular(**vars(request.judge)), half_life=models[0].half_life)
+    filler = Single.of_part(Popular(**vars(request.judge)), half_life=models[0].half_life)
     others = [
         OutsideLists(name, outside.read(workspace, source, request.reading), filler)
         for name, source in request.outside_lists.items()
@@ -127,7 +128,7 @@ def _leaks(workspace: Workspace, request: Request, first: Cut) -> dict[str, str]
 def _save(workspace: Workspace, answer: Relation, models: Sequence[Entrant], split: Split) -> None:
     settings = {(one.name, one.k): _settings(one) for one in models}
     results.save(
-        workspace.store,
+        with_database(workspace).store,
         "evaluations",
         answer=workspace.backend.table(answer),
         run_settings=[settings[row["model"], row["k"]] for row in workspace.backend.rows(answer)],
@@ -138,7 +139,7 @@ def _save(workspace: Workspace, answer: Relation, models: Sequence[Entrant], spl
 def _settings(entrant: Entrant) -> str:
     if isinstance(entrant, OutsideLists):
         return json.dumps({"model": "lists"})
-    return entrant.as_json() if entrant.parts else json.dumps({"model": entrant.name})
+    return as_json(entrant) if entrant.parts else json.dumps({"model": entrant.name})
 
 
 def _advise(workspace: Workspace, request: Request, first: Row) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cfsql.parts import FALLBACKS, PARTS
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Model, built_in
 from cfsql.tasks import checks
 from cfsql.tasks.evaluate.request import Request
 from cfsql.tasks.evaluate.scorecard import EVERYONE, SEGMENTS, Entrant, Scorecard
@@ -32,6 +32,6 @@ def _simple_rules(request: Request, has_times: bool, counts_repeats: bool) -> It
         options["recency"] = 0
     repeaters = [part for part in PARTS.values() if part.includes_seen and counts_repeats]
     for part in (*FALLBACKS.values(), *repeaters):
-        rule = Model.named(part.as_model(), options)
+        rule = built_in(part.as_model(), options)
         if has_times or "times" not in dict(rule.needs()):
             yield rule

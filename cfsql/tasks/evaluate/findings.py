@@ -7,7 +7,7 @@ from cfsql.engine.base import Row
 from cfsql.engine.plan import step
 from cfsql.output.html_report import Findings
 from cfsql.parts import FALLBACKS
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Model, as_flags
 from cfsql.tasks.evaluate.examiner import Examiner
 from cfsql.tasks.evaluate.fair import is_simple_rule
 from cfsql.tasks.evaluate.periods import WHOLE
@@ -44,16 +44,17 @@ def findings(
         best=rows[best],
         rival=rows[rivals[0]] if rivals else None,
         simple_rules={
-            one.name: one.first_part.summary
+            one.name: part.summary
             for one in entrants
             if isinstance(one, Model) and is_simple_rule(one)
+            for part in one.parts.values()
         },
         fallback=card.rules.fallback and FALLBACKS[card.rules.fallback].summary,
         leaks=leaks,
         unverified=list(request.outside_lists) if request.files.test is None else [],
         worth=request.wanted.worth,
         settings=[
-            one.as_flags() if isinstance(one, Model) else "another tool's lists" for one in entrants
+            as_flags(one) if isinstance(one, Model) else "another tool's lists" for one in entrants
         ],
         split=split,
         start=shown_time(evaluation.examiners[0].cut.cutoff),

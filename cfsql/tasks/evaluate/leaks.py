@@ -1,15 +1,14 @@
 """Whether a model's settings were chosen on data that the test then asks about."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from cfsql.errors import DataError, UsageError
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Model, restored
 from cfsql.store import results
-from cfsql.tasks.splits import Cut, Split, hold_out, shown_time
+from cfsql.tasks.splits import Cut, Split, shown_time
 from cfsql.workspace.base import Workspace
+from cfsql.workspace.local import LocalWorkspace
 
 
 def leak(workspace: Workspace, model: Model, split: Split, first: Cut) -> str | None:
@@ -27,23 +26,19 @@ def leak(workspace: Workspace, model: Model, split: Split, first: Cut) -> str | 
 
 
 def _split_of_twin(workspace: Workspace, model: Model) -> Mapping[str, Any] | None:
-    """The split of `tuned`, if this model is the same under another name."""
-    if model.is_stored:
-        with suppress(UsageError):  # Spark has no database
-            tuned = results.tuned(workspace.store)
-            if tuned and Model.from_saved(model.name, tuned["model"]) == model:
-                return dict(tuned["split"])
+    """The split of `tuned`, if this model equals it. A fit of format 3 does not say its own."""
+    if model.is_stored and isinstance(workspace, LocalWorkspace):
+        tuned = results.tuned(workspace.store)
+        if tuned and restored(model.name, tuned["model"]) == model:
+            return dict(tuned["split"])
     return None
 
 
 def _is_kept_out(workspace: Workspace, saved: Mapping[str, Any], split: Split, first: Cut) -> bool:
     theirs = Split.from_saved(saved)
     latest = saved.get("latest_seen") and datetime.fromisoformat(saved["latest_seen"])
-    if first.cutoff and latest:
-        return bool(latest < first.cutoff)
     if first.cutoff:
-        # Earlier releases stored the options alone, so their cut-off is worked out again.
-        return theirs.is_by_time and _starts_by(workspace, theirs, first.cutoff)
+        return bool(latest and latest < first.cutoff)
     earliest = workspace.backend.value(first.held.contents["earliest"])
     if latest and earliest and latest < earliest:  # such as a file of later events
         return True
@@ -53,13 +48,3 @@ def _is_kept_out(workspace: Workspace, saved: Mapping[str, Any], split: Split, f
     return split.split == "file" or (
         theirs.seed == split.seed and theirs.fraction >= split.fraction
     )
-
-
-def _starts_by(workspace: Workspace, split: Split, moment: datetime) -> bool:
-    if split.at:
-        return datetime.fromisoformat(split.at) <= moment
-    try:
-        cutoff = hold_out(workspace.backend, workspace.log(), split).cutoff
-    except DataError:  # the data is no longer what it was tuned on
-        return False
-    return cutoff is not None and cutoff <= moment

@@ -10,7 +10,7 @@ from cfsql.ingest.options import Reading
 from cfsql.parts.baselines import Popular
 from cfsql.parts.graph import Graph
 from cfsql.parts.settings import Valuation
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Model, Single
 from cfsql.tasks.evaluate.examiner import Examiner, hits_to_find
 from cfsql.tasks.evaluate.scorecard import Entrant, Key, Scorecard, Segment
 from cfsql.tasks.splits import Cut, Split
@@ -49,7 +49,7 @@ class Evaluation:
         examiner = Examiner(self.data, cut, test, rules, self.reading)
         self.examiners.append(examiner)
         stock = self._stock(cut)
-        likeness = examiner.recommender(Model.of_part(Popular())).likeness
+        likeness = examiner.recommender(Single.of_part(Popular())).likeness
         measured = likeness if likeness.described or self.wants_likeness else None
         key = Key(fold, dict(self._tests(cut, test, stock)), stock, self.worths, measured)
         shared = [*key.tests.values(), stock, cut.train.events, cut.train.ledger]

@@ -11,7 +11,6 @@ from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import EVENTS
 from cfsql.options import MAX_LENGTH
-from cfsql.parts.base import Personal
 from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.graph import Graph
 from cfsql.parts.kernel import Finder
@@ -56,7 +55,7 @@ class Whom:
             given = 1 + (users is not None) + (histories is not None) + everyone
         else:
             given = sum(one is not None for one in (user, users, items, histories)) + everyone
-        if not given and not any(isinstance(part, Personal) for part in model.parts.values()):
+        if not given and not model.is_personal:
             return cls(is_no_one=True)
         if given != 1:
             raise UsageError(
@@ -145,10 +144,8 @@ class Recommender:
         is_first = "model" not in self._passed
         if is_first and model.learn_from is not None:
             learning.check(self.data, log)
-        needs = [
-            *model.needs(),
-            *(model.fallback(rules.fallback).needs() if rules.fallback else ()),
-        ]
+        needs = [*model.needs(), *rules.needs()]
+        needs += model.fallback(rules.fallback).needs() if rules.fallback else ()
         for need in needs:
             if need not in self._passed and not (are_visitors and need[1] == "--recency"):
                 checks.check_needs(backend, log, [need])

@@ -10,9 +10,12 @@ from cfsql.engine.plan import Relation, Text, column, step, union
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import PAIRS
+from cfsql.parts.base import Tables
 from cfsql.parts.catalogue import Catalogue, attributes, required
+from cfsql.parts.graph import Graph
 from cfsql.parts.limits import Limits
 from cfsql.parts.recipients import Recipients
+from cfsql.parts.settings import Valuation
 from cfsql.ranking.likeness import Likeness
 from cfsql.ranking.rulebook import Pins, Rulebook, Variety
 from cfsql.ranking.rules import Rules
@@ -50,6 +53,9 @@ class RuleReader:
             excluded["exclude"] = self._chosen("--exclude", rules.exclude)
         if condition := self._expression("--where", rules.where, with_this=False):
             only["where"] = self._meeting(condition)
+        if rules.sold_within:
+            idle = _idle_days(self.ids.graph)
+            excluded["sold_within"] = step("ranking/unsold", idle=idle, days=rules.sold_within)
         boost = self._expression("--boost", rules.boost, with_this=False)
         pairs = None if rules.exclude_pairs is None else self._pairs(rules.exclude_pairs)
         capped = self._capped() if rules.max_per else None
@@ -57,6 +63,7 @@ class RuleReader:
             only,
             excluded,
             banned=pairs and self._banned(pairs),
+            wanted=self._bought() if rules.only_bought else None,
             caps=capped and step("ranking/caps", attributes=capped).requested().kept(),
             boosts=self._boosts(boost) if boost else None,
             banned_ids=pairs,
@@ -98,6 +105,12 @@ class RuleReader:
     def _banned(self, pairs: Relation) -> Relation:
         owners = self.recipients.served
         return step("ranking/banned", pairs=pairs, owners=owners, numbers=self._numbers).kept()
+
+    def _bought(self) -> Relation:
+        if self.are_pages:
+            raise UsageError("--only-bought is for a user's list. Leave it out of similar.")
+        hits = self.recipients.history_of_hits(Valuation(), recency=0.0)
+        return hits.columns(owner="user_no", number="item_no")
 
     def _capped(self) -> Relation:
         values = self._catalogue("--max-per").values(dict(self.rules.max_per), "--max-per")
@@ -184,3 +197,15 @@ class RuleReader:
 
         self.check(check_on_itself)
         return applied
+
+
+def tables_for_rules(graph: Graph, has_times: bool) -> Tables:
+    """What any rule reads of the events, so that a snapshot can hold it."""
+    everyone = graph.everyone
+    tables = {} if everyone.log.meanings.all_bar else {"hits": everyone.valued(Valuation())}
+    return tables | ({"idle_days": _idle_days(graph)} if has_times else {})
+
+
+def _idle_days(graph: Graph) -> Relation:
+    log = graph.everyone.log
+    return step("ranking/idle_days", ledger=log.ledger, clock=log.clock, items=graph.items).kept()

@@ -1,0 +1,47 @@
+"""The models: `Single`, `Blend` and `Ranked`, behind the interface `Model`."""
+
+from cfsql.ranking.model.base import BUILT_IN, Model
+from cfsql.ranking.model.blend import Blend
+from cfsql.ranking.model.naming import (
+    MODEL_OPTIONS,
+    MODELS,
+    PART_OPTIONS,
+    SIDES,
+    built_in,
+    has_effect,
+)
+from cfsql.ranking.model.ranked import Ranked
+from cfsql.ranking.model.saving import as_flags, as_json, as_options, restored, saved
+from cfsql.ranking.model.single import Single
+
+__all__ = [
+    "BUILT_IN",
+    "MODELS",
+    "MODEL_OPTIONS",
+    "PART_OPTIONS",
+    "SIDES",
+    "Blend",
+    "Model",
+    "Ranked",
+    "Single",
+    "as_flags",
+    "as_json",
+    "as_options",
+    "built_in",
+    "has_effect",
+    "restored",
+    "saved",
+]
+
+# Until their callers have moved.
+for _name, _new in {
+    "named": staticmethod(built_in),
+    "from_saved": staticmethod(restored),
+    "of_part": staticmethod(Single.of_part),
+    "ranked": staticmethod(Ranked.over),
+    "saved": saved,
+    "as_json": as_json,
+    "as_flags": as_flags,
+    "options": as_options,
+}.items():
+    setattr(Model, _name, _new)
