@@ -1,13 +1,12 @@
 """An append can be left alone: it takes what is new, and does its searching before the lock."""
 
-import shlex
 from datetime import datetime
 from pathlib import Path
 
 import duckdb
 import pandas as pd
 import pytest
-from support import EXAMPLE, cli, frame, records, stored
+from support import EXAMPLE, frame, records, stored
 
 import cfsql
 from cfsql import DataError, UsageError
@@ -139,7 +138,7 @@ def test_the_search_comes_before_the_lock_and_again_after_anothers_write(monkeyp
 
         monkeypatch.setattr(file, "writing", after(None))
         db.load(frame([("6", "10")]), append=True)
-        assert recorder.files == ["ingest/append/applied", "ingest/write/new_details"]
+        assert recorder.files == ["ingest/merge/append/applied", "ingest/merge/write/new_details"]
         others = "create or replace table ratings as from ratings where user_id > '4'"
         monkeypatch.setattr(file, "writing", after(others))
         assert db.load(frame([("6", "10")]).assign(rating=3), append=True).ratings[0] == 4
@@ -152,22 +151,8 @@ def log(*odd):
     return pd.DataFrame({"user": range(len(days)), "item": "hit", "time": days})
 
 
-@pytest.mark.parametrize("odd", [["2037-04-09"], ["1970-01-01", "9999-12-31"]])
-@pytest.mark.slow
-def test_far_off_dates_get_a_warning_on_standard_error_with_a_fix_that_works(odd):
-    log(*odd).to_csv("log.csv", index=False)
-    done = cli("load", "log.csv")
-    assert f"to {odd[-1]} 00:00:00" in done.stdout
-    assert "Warning" not in done.stdout
-    assert " and ".join(odd) in done.stderr
-    first, second = done.stderr.partition("leave them out: ")[2].split(" && ")
-    cli(*shlex.split(first)[1:])
-    again = cli(*shlex.split(second)[1:])
-    assert ("holds 20 ratings" in again.stdout, again.stderr) == (True, "")
-
-
-def test_an_append_is_judged_beside_the_stored_times(db, recorder):
+def test_far_off_times_are_mentioned_beside_the_stored_ones(db, recorder):
     db.load(log("2017-03-01", "2016-06-01"))  # a thin start is no oddity
-    assert not any("Warning" in note for note in recorder.notes)
+    assert not any("All but" in note for note in recorder.notes)
     append(db, "user,item,time\nzed,hit,2037-04-09\n")
-    assert any("far from the rest, such as 2037-04-09" in note for note in recorder.notes)
+    assert "All but 1 of them lie between 2016-06-01 and 2017-12-20." in recorder.notes

@@ -143,6 +143,23 @@ def test_a_refused_connection_does_not_break_the_lock_of_another(example, monkey
     example.into(meanwhile).sql("from ratings", write=write)
 
 
+@pytest.mark.parametrize("is_read_only", [True, False])
+def test_the_callers_own_connection_keeps_its_lock(example, is_read_only):
+    with duckdb.connect(NAME, read_only=is_read_only), cfsql.connect(NAME, wait=0) as db:
+        with pytest.raises(DatabaseError, match="another connection of this program"):
+            db.sql("delete from ratings", write=True)
+        assert is_locked()
+        if is_read_only and sys.platform == "linux":
+            assert stored(db) == EXAMPLE
+            with pytest.raises(DatabaseError, match="another connection of this program"):
+                db.forget("1")
+        else:
+            with pytest.raises(DatabaseError, match="another connection of this program"):
+                db.info()
+        assert is_locked()
+    assert not is_locked()
+
+
 def test_threads_that_write_take_turns(example):
     def append(user):
         with cfsql.connect(NAME, wait=60) as db:

@@ -1,38 +1,71 @@
 """Getting data in, and looking at it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
+from cfsql.api.commands import argument, command, flagged
 from cfsql.api.connection import Connection
 from cfsql.errors import check_range
-from cfsql.ingest.options import Reading, Selection, replacing
+from cfsql.ingest.options import Loading, Reading, Selection, replacing
 from cfsql.ingest.sources import Source
-from cfsql.options import check_names
 from cfsql.ranking.model import Model
+from cfsql.store.kinds import corrections
 from cfsql.tasks import info
 from cfsql.workspace.base import Result
 
 
 class DataMethods(Connection[Result]):
+    @command(
+        "load",
+        [
+            "load data/rating.dat --titles data/movies.dat",
+            "load orders.xlsx --columns user=CustomerID,item=StockCode",
+            "load today.csv --append --catalogue products.csv",
+            'load orders.csv lines.csv --query "from lines join orders using (order_id)"',
+            "load postgresql://reader@localhost/shop --table order_lines",
+            "load --kinds sample=look,subscribe=sale",
+        ],
+        [Loading.declared(), Reading.declared()],
+        show=None,
+    )
     def load(
         self,
-        source: "Source | Sequence[Source] | Mapping[str, Source] | None" = None,
+        source: Annotated[
+            "Source | Sequence[Source] | Mapping[str, Source] | None",
+            argument(
+                "FILE...",
+                "The events: files, a folder, - for standard input, or a database.",
+                repeatable=True,
+            ),
+        ] = None,
         *,
         titles: "Source | None" = None,
         catalogue: "Source | None" = None,
         people: "Source | None" = None,
-        append: bool = False,
-        replace: str | Iterable[str] | None = None,
+        append: Annotated[
+            bool, flagged(None, "Add to the stored data, instead of replacing it.")
+        ] = False,
+        replace: Annotated[
+            str | Iterable[str] | None,
+            flagged(
+                "ROLES",
+                "With --append, let a row replace the stored events that agree with it in these "
+                "roles: basket,item for a corrected order line, or basket for a whole order.",
+            ),
+        ] = None,
         min_rating: float | None = None,
         query: str | None = None,
         table: str | None = None,
+        kinds: str | Mapping[str, str | None] | None = None,
         **options: Any,
     ) -> Result:
-        """Replaces the ratings, or adds to them, from files, DataFrames or a database.
+        """Store ratings, orders or clicks, a catalogue, or facts about people.
 
-        A dictionary gives its sources the names by which `query` knows them. Returns the counts.
+        In Python, a source may also be a DataFrame, and a dictionary gives its sources the names
+        by which `query` knows them. It returns the counts.
         """
-        from cfsql.ingest.loading import Load
+        from cfsql.ingest.merge import Load
+        from cfsql.tasks.load import prepared
 
         names: list[str] = []
         if isinstance(source, Mapping) and query is not None:
@@ -40,8 +73,7 @@ class DataMethods(Connection[Result]):
         sources = list(source) if isinstance(source, list | tuple) else [source]
         if min_rating is not None:
             check_range("--min-rating", min_rating, -1e300, 1e300)
-        check_names(options, Reading.declared())
-        load = Load(
+        request = Load(
             sources=cast(list[Source], [one for one in sources if one is not None]),
             titles=titles,
             append=append,
@@ -52,19 +84,42 @@ class DataMethods(Connection[Result]):
             selection=Selection(query, table),
             replace=replacing(replace),
             names=names,
+            kinds=corrections("--kinds", kinds or {}),
         )
-        with self._command(*load.inputs, create=True) as workspace:
-            return self._rows([workspace.load(load)])
+        with (
+            prepared(self._workspace, request) as ready,
+            self._command(*request.inputs, create=True) as workspace,
+        ):
+            return self._rows([workspace.load(ready)])
 
+    @command(
+        "info",
+        ["info", "info --max-degree 1000", "info --window 6"],
+        [info.OPTIONS],
+        takes_data=True,
+    )
     def info(self, **options: Any) -> Result:
-        """What is stored, and how many pairs each model would count."""
-        check_names(options, info.OPTIONS)
+        """Show what is stored, and what each model would cost."""
         model = Model.named("blend", options)
         with self._command() as workspace:
             return self._rows(info.describe(workspace, model))
 
-    def sql(self, text: str, parameters: Sequence[object] = (), *, write: bool = False) -> Result:
-        """Runs a query, with `parameters` bound to its question marks."""
+    @command(
+        "sql",
+        ['sql "from ratings limit 5"', 'sql --write "drop table evaluations"'],
+        takes_data=True,
+    )
+    def sql(
+        self,
+        text: Annotated[str, argument("QUERY", "One or more statements.")],
+        parameters: Sequence[object] = (),
+        *,
+        write: Annotated[bool, flagged(None, "Allow changes.")] = False,
+    ) -> Result:
+        """Run a query on the database.
+
+        In Python, `parameters` are bound to its question marks.
+        """
         from cfsql.tasks.query import answered
 
         with (

@@ -162,7 +162,7 @@ def _inline(name: str, text: str, **inputs: Relation) -> Relation:
 
 
 def _made(name: str, query: Query, arguments: Mapping[str, object]) -> Relation:
-    described, origins = [query.text], frozenset[str]()
+    described, origins = [sqlfiles.tokens(query.text)], frozenset[str]()
     for argument in arguments.values():
         if isinstance(argument, Value):
             described.append(argument.column)

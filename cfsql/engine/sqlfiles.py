@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent
@@ -14,6 +14,7 @@ SQL_FOLDER = _BESIDE if (_BESIDE / "itemcf.sql").exists() else _INSIDE
 PARAMETER = re.compile(r"\$([a-z_]+)")
 TABLE = re.compile(r"\b(from|join)\s+(\w+)\b(?![.(])(\s+as\b)?")
 _COMMENT = re.compile(r"\s*--.*")
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|\w+|\S""")
 _INPUT = re.compile(r"^-- Input:(.*(?:\n-- {2,}.*)*)", re.MULTILINE)
 _MACRO = re.compile(r"create macro (\w+)\((.*?)\) as\s+(.*?);", re.DOTALL)
 
@@ -49,6 +50,12 @@ def query(name: str, macro_files: tuple[str, ...] = ()) -> Query:
     source = read(name)
     text = _expanded(_COMMENT.sub("", source).strip().removesuffix(";"), macros)
     return Query(text, _inputs(source), _parameter_names(text), name, "\n-- Order:" in source)
+
+
+@lru_cache(maxsize=4096)
+def tokens(text: str) -> str:
+    """A query with one space between its tokens, so that its layout is no part of a recipe."""
+    return " ".join(_TOKEN.findall(text))
 
 
 def _inputs(source: str) -> tuple[str, ...]:

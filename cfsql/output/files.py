@@ -107,15 +107,14 @@ def replacing(path: Path) -> Iterator[Path]:
             yield partial
         return
     target = path.resolve()
-    partial = target.with_name(f".cfsql-{os.urandom(8).hex()}.partial")
-    scratch.LEFTOVERS.add(partial)
+    partial = scratch.new_folder_beside(target) / "partial"
     try:
         yield partial
         if target.exists():
             partial.chmod(target.stat().st_mode)
         partial.replace(target)
     finally:
-        scratch.remove(partial)
+        scratch.remove(partial.parent)
 
 
 @contextmanager

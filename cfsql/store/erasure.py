@@ -1,45 +1,52 @@
-"""Deleting people's rows, and writing the file anew so that none of their bytes remain."""
+"""Erasures in the database: what remembers them, whom they cover, and the rows that they delete."""
 
 import json
-import os
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 
-import duckdb
-
-from cfsql.engine import scratch
 from cfsql.engine.base import Row
-from cfsql.engine.duckdb import DuckDBEngine
-from cfsql.errors import DatabaseError
 from cfsql.store.tables import Store
 
-_ALWAYS_OURS = ("ratings", "items", "cfsql_meta", "cfsql_details")
-# Each table that names users, and the columns in which it does.
-_NAMING = {
-    "ratings": ("user_id",),
-    "cfsql_details": ("user_id",),
-    "people": ("user_id",),
-    "recommendations": ("user_id",),
-    "user_neighbours": ("user_id", "neighbour_id"),
-}
-_VERSION = r"""
-select regexp_extract(tags['storage_version'], 'v[\d.]+') from duckdb_databases()
-where database_name = 'store'
-"""
+if TYPE_CHECKING:
+    from cfsql.serving.erasure import Erasure
+
+Ids = tuple[str, str]  # a table, and its column of users' ids
+
+_ALWAYS_OURS = ("ratings", "items")  # and those whose names start with cfsql_
+# Each column that names users, with the column that says when, if the row has a time of its own.
+_NAMING = (
+    ("ratings", "user_id", "rated_at"),
+    ("cfsql_details", "user_id", "if(is_latest, timestamp 'infinity', rated_at)"),
+    ("cfsql_recorded", "user_id", "rated_at"),
+    ("cfsql_merges", "user_id", "merged_at"),
+    ("cfsql_merges", "visitor_id", "merged_at"),
+    ("people", "user_id", "null"),
+    ("recommendations", "user_id", "null"),
+    ("user_neighbours", "user_id", "null"),
+    ("user_neighbours", "neighbour_id", "null"),
+)
 _TABLES = """
 select if(schema_name = 'main', table_name, concat(schema_name, '.', table_name)) as name
 from duckdb_tables()
 where database_name = 'store' and schema_name <> 'cfsql_fit'
 order by name
 """
+_VISITORS = """
+insert into erased
+select visitor_id, max(erased_at) from store.cfsql_merges join erased using (user_id)
+where merged_at <= erased_at and visitor_id not in (select user_id from erased)
+group by visitor_id
+"""
 
 
 def _is_ours(store: Store, table: str) -> bool:
-    return table in _ALWAYS_OURS or store.get(table) is not None
+    return table in _ALWAYS_OURS or table.startswith("cfsql_") or store.get(table) is not None
 
 
 def own_tables(store: Store) -> list[str]:
-    """Those that cfsql did not make."""
+    """The tables that cfsql did not make."""
     return [row["name"] for row in store.engine.fetch(_TABLES) if not _is_ours(store, row["name"])]
 
 
@@ -52,55 +59,94 @@ def is_in_settings(store: Store, ids: Sequence[str]) -> bool:
     return any(f"'{json.dumps(id)[1:-1]}'" in (text or "") for id in ids for text in texts)
 
 
-def delete_users(store: Store, ids: Sequence[str]) -> Row:
-    """Inside a write. Returns how many of them were found, and how many events they had."""
-    value, found = store.engine.value, set[str]()
-    chosen = "(select unnest(cast(? as varchar[])))"
-    events = value(f"select count(*) from {store.events()} where user_id in {chosen}", ids)
-    for table, columns in _NAMING.items():
-        for column in columns if _is_ours(store, table) else ():
-            if column in store.columns(table):
-                rows = f"from store.{table} where {column} in {chosen}"
-                found.update(value(f"select list(distinct {column}) {rows}", ids) or ())
-                value(f"delete {rows}", ids)
-    return {"users": len(found), "events": events}
+def noted(store: Store) -> list["Erasure"]:
+    from cfsql.serving.erasure import Erasure
+
+    if not store.columns("cfsql_erasures"):
+        return []
+    rows = store.engine.connection.execute("from store.cfsql_erasures order by digest").fetchall()
+    return [Erasure(*row[:2], _in_utc(row[2]), row[3] and _in_utc(row[3])) for row in rows]
 
 
-def copy_database(engine: DuckDBEngine, path: Path) -> None:
-    """All that the attached store has, and nothing that it has deleted, into a new file."""
-    execute = engine.connection.execute
-    execute(
-        "attach ? as fresh (type duckdb, storage_version ?)", [str(path), engine.value(_VERSION)]
+def _in_utc(time: datetime) -> datetime:
+    return time.replace(tzinfo=UTC)
+
+
+def of_people(store: Store, ids: Sequence[str]) -> list["Erasure"]:
+    """New erasures, as of now, or of a person's latest event if an export's clock is ahead."""
+    from cfsql.serving.erasure import Erasure, digest, new_key
+
+    known, latest = {one.digest: one for one in noted(store)}, dict[str, datetime]()
+    key, now = min((one.key for one in known.values()), default=new_key()), datetime.now(UTC)
+    if "rated_at" in store.columns("ratings"):
+        query = (
+            "select user_id, max(rated_at) from store.ratings "
+            "where user_id in (select unnest(cast(? as varchar[]))) and rated_at > ? group by all"
+        )
+        rows = store.engine.connection.execute(query, [ids, now.replace(tzinfo=None)]).fetchall()
+        latest = {user_id: _in_utc(time) for user_id, time in rows}
+    made = []
+    for user_id in ids:
+        hashed, time = digest(key, user_id), latest.get(user_id, now)
+        if hashed in known and (lifted_at := known[hashed].lifted_at):
+            time = max(time, lifted_at + timedelta(microseconds=1))
+        made.append(Erasure(hashed, key, time))
+    return made
+
+
+def liftings(store: Store, ids: Sequence[str]) -> dict[str, list["Erasure"]]:
+    """For each of these people who is erased, their erasures as lifted."""
+    from cfsql.serving.erasure import Erasure, digest
+
+    in_force, now = {one.digest: one for one in noted(store) if one.is_in_force}, datetime.now(UTC)
+    keys, lifted = {one.key for one in in_force.values()}, dict[str, list[Erasure]]()
+    for user_id in ids:
+        for one in filter(None, (in_force.get(digest(key, user_id)) for key in keys)):
+            theirs = lifted.setdefault(user_id, [])
+            theirs.append(Erasure(one.digest, one.key, one.erased_at, max(now, one.erased_at)))
+    return lifted
+
+
+def note(store: Store, erasures: Iterable["Erasure"]) -> None:
+    """Inside a write. Leaves these erasures, as they now stand, in the table `new_erasures`."""
+    rows = json.dumps([astuple(one) for one in erasures], default=str)
+    store.engine.run("store/noted_erasures", rows=rows)
+
+
+def find(store: Store, suspects: Iterable[Ids], erasures: str = "store.cfsql_erasures") -> None:
+    """Makes the table `erased`, of the people in these columns whom an erasure covers."""
+    ids = " union all ".join(f"select {ids} as user_id from {table}" for table, ids in suspects)
+    store.engine.connection.execute(f"create or replace temp view suspects as {ids}")
+    has_erasures = bool(store.engine.value(f"select count(*) from {erasures}"))
+    store.engine.run("store/erased", erasures=erasures, has_erasures=has_erasures)
+
+
+def carry_out(store: Store, learned: Iterable[Ids]) -> Row:
+    """Inside a write, after `note`: deletes what the new erasures cover, also of merged visitors.
+
+    `learned` are further columns to search for these people. Leaves them in the table `erased`,
+    and returns how many users and events the database had of them.
+    """
+    from cfsql.serving.erasure import Erasure, digest
+
+    engine, value = store.engine, store.engine.value
+    naming = [one for one in _NAMING if _is_ours(store, one[0]) and one[1] in store.columns(one[0])]
+    columns = [(f"store.{table}", column) for table, column, _ in naming]
+    find(store, [*columns, *learned], "new_erasures")
+    users = value("select count(*) from erased")
+    while value(_VISITORS):
+        pass
+    key = value("select min(key) from new_erasures")
+    people = engine.connection.execute("select user_id, erased_at from erased").fetchall()
+    note(store, [Erasure(digest(key, user_id), key, _in_utc(time)) for user_id, time in people])
+    events = value(f"select count(*) from {store.events()} as kept where {_covers()}")
+    for table, column, time in naming:
+        value(f"delete from store.{table} as kept where {_covers(column, time)}")
+    return {"users": users, "events": events}
+
+
+def _covers(column: str = "user_id", time: str = "rated_at") -> str:
+    return (
+        f"exists (from erased where erased.user_id = kept.{column} "
+        f"and ({time} > erased.erased_at) is not true)"
     )
-    try:
-        execute("copy from database store to fresh; checkpoint fresh")
-    except duckdb.ConstraintException as error:
-        raise DatabaseError(
-            "No one was erased: DuckDB cannot copy a table whose foreign key refers to its own "
-            "rows. Make that table again without the key, as in `create table plain as from "
-            f"linked; drop table linked`. {str(error).splitlines()[0]}"
-        ) from error
-    finally:
-        execute("detach fresh")
-
-
-def replace_file(store: Store, source: Store, stamp: object) -> None:
-    """Puts a copy of `source` in the place of the store's file, if no one has written since."""
-    assert store.path is not None
-    target = store.path.resolve()
-    partial = target.with_name(f".cfsql-{os.urandom(8).hex()}.partial")
-    scratch.LEFTOVERS.add(partial)
-    try:
-        copy_database(source.engine, partial)
-        partial.chmod(target.stat().st_mode)
-        with store.file.writing():
-            if store.file.stamp() != stamp:
-                raise DatabaseError(
-                    "The database changed while forget was running, so no one was erased. "
-                    "Run it again."
-                )
-            # A log that outlived the old file would be replayed into the new one.
-            store.engine.connection.execute("use memory.main; checkpoint store")
-            partial.replace(target)
-    finally:
-        scratch.remove(partial)

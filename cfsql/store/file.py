@@ -10,6 +10,7 @@ from pathlib import Path
 
 import duckdb
 
+from cfsql.engine import scratch
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.engine.failures import is_disk_full, unquoted
 from cfsql.errors import DatabaseError
@@ -23,9 +24,10 @@ class DatabaseFile:
 
     def __init__(self, engine: DuckDBEngine, path: Path | None) -> None:
         self.engine = engine
-        self.path = path
+        self.path = path  # during `drafted`, that of the draft
         self.name = "The database" if path is None else str(path)
         self.has_written = False  # whether this command has come through `writing`
+        self.is_draft = False
         self._hold: ExitStack | None = None
         self._is_writing = False
         self._may_create = False
@@ -39,6 +41,8 @@ class DatabaseFile:
     def opened(self, write: bool, create: bool, check: Callable[[], None]) -> Iterator[None]:
         """One command's use of the file. `check` runs each time that it is attached."""
         self._may_create, self._check, self.has_written = create, check, False
+        if self.path is not None:
+            scratch.sweep(self.path.resolve().parent)
         try:
             # Read-only first, so that a file which is not ours stays untouched.
             if self.exists() or not create:
@@ -89,7 +93,7 @@ class DatabaseFile:
         try:
             self._check()
             yield
-            self.has_written = True
+            self.has_written = not self.is_draft
             self._settle()
         except BaseException:
             self._time_in_memory += 1
@@ -101,11 +105,32 @@ class DatabaseFile:
             self._is_writing = False
             self.release()
 
+    def replace_with(self, other: Path, stamp: object) -> None:
+        """Puts another file in this one's place, in one step, unless `stamp()` has changed."""
+        assert self.path is not None
+        path = self.path.resolve()
+        try:
+            if path.exists():
+                self._attach(write=True)
+            if self.stamp() != stamp:
+                raise DatabaseError(
+                    f"Something else wrote to {self.name} while this command was running, so the "
+                    "database was left as it is. Run the command again."
+                )
+            if path.exists():
+                # A log that outlived the old file would be replayed into the new one.
+                self.engine.connection.execute("use memory.main; checkpoint store")
+                _copy_permissions(path, other)
+            other.replace(path)
+            _flush_folder(path.parent)
+        finally:
+            self.release()
+
     def stamp(self) -> object:
         """A value that changes whenever the file or its log does. It takes no lock."""
         if self.path is None:
             return self._time_in_memory
-        return _state(self.path), _state(_log(self.path))
+        return _state(self.path), _state(log_of(self.path))
 
     def seal_value(self) -> str:
         """Inside `writing`: a value to store with the change, for `is_sealed`.
@@ -125,7 +150,7 @@ class DatabaseFile:
         if self.path is None:
             return stored == f"0:{self._time_in_memory}"
         state = _state(self.path)
-        return bool(state and not _state(_log(self.path)) and stored == f"{state[0]}:{state[1]}")
+        return bool(state and not _state(log_of(self.path)) and stored == f"{state[0]}:{state[1]}")
 
     def _settle(self) -> None:
         """Folds the log into the file, and seals it. The change stands even if this fails."""
@@ -138,8 +163,8 @@ class DatabaseFile:
         except duckdb.Error as error:
             cause = "the disk is full" if is_disk_full(error) else str(error).splitlines()[0]
             self.engine.reporter.note(
-                f"The change is saved, but part of it is still in {_log(self.path).name}, because "
-                f"{cause}. Keep that file with the database; the next write folds it in."
+                f"The change is saved, but part of it is still in {log_of(self.path).name}, "
+                f"because {cause}. Keep that file with the database; the next write folds it in."
             )
             return
         with suppress(OSError):  # only a file's owner may set its time
@@ -175,7 +200,7 @@ class DatabaseFile:
         if is_new := not path.exists():
             if not (write and self._may_create):
                 raise DatabaseError(
-                    f"There is no database {self.path}. Run `cfsql load FILE` first, "
+                    f"There is no database {self.name}. Run `cfsql load FILE` first, "
                     "or name another with --db."
                 )
             mode += ", storage_version 'v1.0.0'"  # readable by every duckdb shell since 1.0
@@ -207,8 +232,24 @@ class DatabaseFile:
         )
 
 
-def _log(path: Path) -> Path:
+def log_of(path: Path) -> Path:
     return Path(f"{path.resolve()}.wal")
+
+
+def _copy_permissions(original: Path, copy: Path) -> None:
+    status = original.stat()
+    copy.chmod(status.st_mode)
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # only root may give a file away
+            os.chown(copy, status.st_uid, status.st_gid)
+
+
+def _flush_folder(folder: Path) -> None:
+    """Makes a rename outlast a power cut. Windows cannot open a folder, and need not."""
+    with suppress(OSError), ExitStack() as stack:
+        descriptor = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        os.fsync(descriptor)
 
 
 def _state(path: Path) -> tuple[int, int, int] | None:

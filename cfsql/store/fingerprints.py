@@ -6,9 +6,16 @@ from collections.abc import Iterable, Mapping
 from cfsql.engine.plan import column
 from cfsql.store.tables import Store
 
+# What sql/meanings.sql tells events apart by.
+_SORTS = (
+    "(select distinct event, sign(quantity), basket_id is null from store.cfsql_details "
+    "where coalesce(event, basket_id) is not null or quantity is not null)"
+)
+_NO_SORTS = "(select 1 where false)"
+
 
 class Fingerprints:
-    """One for each origin: the pairs, events, kinds, titles, people, catalogue or its columns."""
+    """One for each origin: pairs, events, kinds, sorts, titles, people, catalogue, a column."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -50,7 +57,9 @@ class Fingerprints:
         if origin == "events":
             return store.events(), "*columns(*)"
         if origin == "kinds":
-            return "(from store.cfsql_meta where name = 'kinds')", "value"
+            return "store.cfsql_meta where name in ('kinds', 'baskets_are_sessions')", "value"
+        if origin == "sorts":
+            return _SORTS if store.columns("cfsql_details") else _NO_SORTS, "*columns(*)"
         if origin == "titles":
             return "store.items", "item_id, title"
         name, _, cell = origin.partition(".")

@@ -1,6 +1,6 @@
 """Fitted models: each is its settings and its own tables, stored and replaced whole."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -98,6 +98,10 @@ class Fits:
                 return f"store.{quoted(name)}"
         return None
 
+    def has_all(self, name: str, relations: Iterable[Relation]) -> bool:
+        """Whether the fit has a table for each of these, as this release's SQL would make it."""
+        return all(one.recipe in self._fitted()[name].get("recipes", ()) for one in relations)
+
     def _is_current(self, entry: Mapping[str, Any], table: str) -> bool:
         return table not in self._lost and self._data.match(entry["tables"][table])
 
@@ -126,27 +130,18 @@ class Fits:
             return None
         return {"k": entry["k"], **entry["weighting"]}
 
-    def earlier_export(self, table: str) -> dict[str, Any] | None:
-        """The same, for a fit of format 1 or 2, of which no other table can be read.
+    def tables_of_users(self) -> dict[str, str]:
+        """The fit of each table that has, as `id`, the users from whom it has learned."""
+        names = {stored_name(name, "users"): name for name in self._fitted()}
+        readable = _tables_of(self._fitted()) - self._lost
+        return {f"store.{quoted(one)}": name for one, name in names.items() if one in readable}
 
-        Beside a catalogue, such a fit may have broken ties by another order of ids.
-        """
-        earlier = [entry for entry in self._fitted().values() if "recipes" not in entry]
-        origins = {name for one in earlier for made in one["tables"].values() for name in made}
-        if "fit" in (self.store.get(table) or ()) or "catalogue.item_id" in origins:
-            return None
-        return self.export(table)
-
-    def knowing(self, users: Sequence[str]) -> list[str]:
-        """The fits that have learned from any of these users. Those of format 2 may have."""
-        query = "select count(*) from {} where id in (select unnest(cast(? as varchar[])))"
-        names = []
-        for name, entry in self._fitted().items():
-            table = stored_name(name, "users")
-            is_readable = table in entry["tables"] and table not in self._lost
-            if not is_readable or self.engine.value(query.format(quoted(table)), users):
-                names.append(name)
-        return names
+    def knowing(self, users: str) -> list[str]:
+        """The fits that have learned from any user_id in this table. Those of format 2 may have."""
+        query = "select count(*) from {} where id in (select user_id from {})"
+        tables = self.tables_of_users()
+        clean = {tables[one] for one in tables if not self.engine.value(query.format(one, users))}
+        return [name for name in self._fitted() if name not in clean]
 
     def drop(self, names: Iterable[str]) -> None:
         """Inside a write: these fits' tables and macros, and outdated EXPORTS. Settings stay."""
@@ -204,7 +199,8 @@ class Fits:
     def _export(self, export: Export, fit: str) -> None:
         self.store.check_ours(export.name)
         self.engine.run(f"store/{export.name}", rows=export.rows.working_table)
-        origins = self._data.of(export.rows.relation.origins)
+        # A plain log's plan reads only the pairs, and is another once any event has a meaning.
+        origins = self._data.of(export.rows.relation.origins | {"kinds", "sorts"})
         facts = {"k": export.k, "weighting": export.weighting, "rows": export.size}
         self.store.set(export.name, facts | {"origins": origins, "fit": fit})
 
@@ -224,7 +220,7 @@ class Fits:
             made.append(name)
         return made
 
-    def drop_stale(self, changed: Iterable[str] | None = None) -> list[str]:
+    def drop_stale(self, changed: Collection[str] | None = None) -> list[str]:
         """Inside a load: drops the outdated EXPORTS, and names them. Fits stay, for the macros.
 
         A caller that knows which origins have `changed` spares a scan of the data.
@@ -235,7 +231,10 @@ class Fits:
             if changed is None:
                 is_stale = not self.export(table)
             else:
-                is_stale = not _origins(self.store.get(table)).keys().isdisjoint(changed)
+                origins = _origins(self.store.get(table))
+                is_stale = not origins.keys().isdisjoint(changed) or (
+                    "events" in changed and not self._data.match({"sorts": origins.get("sorts")})
+                )
             if is_stale:
                 self.engine.connection.execute(f"drop table if exists store.{table}")
                 self.store.set(table, None)

@@ -89,6 +89,10 @@ class Holders:
     any thread closes the file. So a writer is alone here, and each reader adds a lock that
     belongs to its own descriptor. Only Linux has those, and Windows locks by handle anyway; on
     other systems the readers of one process take turns.
+
+    The caller's own DuckDB connection has such a lock too. DuckDB keeps us out while that
+    connection writes. If it only reads, we may read beside it on Linux, where its lock can be
+    tied to its descriptor before we close ours.
     """
 
     def __init__(self, path: Path) -> None:
@@ -107,7 +111,7 @@ class Holders:
     ) -> Iterator[None]:
         with ExitStack() as locks:
             with self._guard:
-                if self._count and (write or not self._is_shared):
+                if not self._has_room(write):
                     raise Busy("another connection of this program")
                 attach()
                 self._is_shared = not write and _lock_for_reading(self._path, locks)
@@ -119,24 +123,51 @@ class Holders:
                     try:
                         detach()
                     finally:
+                        if self._count == 1 and self._is_shared:
+                            _keep_locks_of_others(self._path)
                         locks.close()
                         self._count -= 1
+
+    def _has_room(self, write: bool) -> bool:
+        if self._count:
+            return self._is_shared and not write
+        return (sys.platform == "linux" and not write) or not _descriptors(self._path)
+
+
+def _descriptors(path: Path) -> list[int]:
+    """The descriptors by which this process has the file open. Finding them opens none."""
+    found = []
+    with suppress(OSError):  # there is no such file yet, or this is Windows
+        status = path.stat()
+        for number in map(int, os.listdir("/dev/fd")):  # noqa: PTH208
+            with suppress(OSError):
+                if os.path.samestat(os.fstat(number), status):
+                    found.append(number)
+    return found
+
+
+def _keep_locks_of_others(path: Path) -> None:
+    """Gives each descriptor of the file a read lock of its own, which lasts until it is closed."""
+    for descriptor in _descriptors(path):
+        with suppress(OSError):
+            _set_lock(descriptor, fcntl.F_RDLCK)
+
+
+def _set_lock(descriptor: int, kind: int) -> None:
+    fcntl.fcntl(descriptor, fcntl.F_OFD_SETLK, struct.pack("hhqqi4x", kind, os.SEEK_SET, 0, 0, 0))
 
 
 def _lock_for_reading(path: Path, locks: ExitStack) -> bool:
     """Returns whether other threads may now read the file too."""
     if sys.platform != "linux":
         return sys.platform == "win32"
-
-    def set_lock(kind: int) -> None:
-        fcntl.fcntl(file, fcntl.F_OFD_SETLK, struct.pack("hhqqi4x", kind, os.SEEK_SET, 0, 0, 0))
-
     try:
-        file = locks.enter_context(path.open("rb", buffering=0))
-        set_lock(fcntl.F_RDLCK)
+        descriptor = locks.enter_context(path.open("rb", buffering=0)).fileno()
+        _set_lock(descriptor, fcntl.F_RDLCK)
     except OSError:
         return False
-    locks.callback(set_lock, fcntl.F_UNLCK)  # closing is not enough once a child has a copy
+    # Closing is not enough once a child has a copy.
+    locks.callback(_set_lock, descriptor, fcntl.F_UNLCK)
     return True
 
 

@@ -4,16 +4,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from cfsql.store import targets
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
 
 
 @contextmanager
-def _writing(store: Store) -> Iterator[None]:
+def writing(store: Store) -> Iterator[None]:
     """A write that leaves the data as it is. The file is open for reading afterwards."""
     with store.file.writing():
         fits = Fits(store)
-        fits.models()  # while the seal can still be read
+        if store.columns("cfsql_meta"):
+            fits.models()  # while the seal can still be read
         with store.writing():
             yield
             fits.seal()
@@ -22,14 +24,14 @@ def _writing(store: Store) -> Iterator[None]:
 
 def save(store: Store, table: str, **parameters: object) -> None:
     """Adds to `recommendations` or `evaluations`."""
-    with _writing(store):
+    with writing(store):
         store.check_ours(table)
         store.engine.run(f"store/{table}", **parameters)
         store.claim(table)
 
 
 def save_tuned(store: Store, settings: Mapping[str, Any], split: Mapping[str, Any]) -> None:
-    with _writing(store):
+    with writing(store):
         store.set("tuned", {"model": settings, "split": split})
 
 
@@ -39,12 +41,6 @@ def tuned(store: Store) -> dict[str, Any] | None:
     return stored
 
 
-def published(store: Store) -> list[str]:
-    """The targets that the database has published to, without passwords."""
-    return list(store.get("published") or [])
-
-
 def remember_target(store: Store, name: str) -> None:
-    if name not in published(store):
-        with _writing(store):
-            store.set("published", sorted({*published(store), name}))
+    with writing(store):
+        targets.set_published(store, [*targets.published(store), targets.normal(name)])

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,11 @@ import duckdb
 
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DatabaseError, DataError
+from cfsql.store import draft, targets
 from cfsql.store.file import SHOWN_TABLES, DatabaseFile
+from cfsql.store.kinds import corrected_kinds
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # The columns that cfsql counts on. Users may add others.
 _TABLES = {
@@ -24,6 +26,12 @@ _TABLES = {
     },
     "items": {"item_id": "varchar", "title": "varchar"},
 }
+_EVENT_TABLES = ("cfsql_details", "cfsql_events")  # since format 2
+_TARGET_TABLES = ("cfsql_recorded", "cfsql_merges", "cfsql_erasures")  # since format 4
+_LACKS_PAIR = (
+    "user_id is not null and not exists "
+    "(from store.ratings where user_id = kept.user_id and item_id = kept.item_id)"
+)
 _EVENTS = (
     "(select * exclude (is_latest), cast(is_latest as bigint) as position from store.cfsql_events)"
 )
@@ -45,6 +53,14 @@ class Store:
         with self.file.opened(write, create, lambda: self._check_format(create)):
             yield
 
+    def drafted(self) -> AbstractContextManager[None]:
+        """Outside a command. The commands within change the file in one step, or not at all."""
+        return draft.drafted(self.file, lambda: self.opened(create=True))
+
+    def scrub(self) -> None:
+        """Inside `drafted`, and outside a command: leaves no bytes of what was deleted."""
+        draft.scrub(self.file, self.opened)
+
     def show_events(self) -> None:
         """Lets a query use `events` where the file lacks it, as in format 1. Writes nothing."""
         if not (self.columns("events") or self._damage("ratings")):
@@ -59,7 +75,9 @@ class Store:
         data, so a write that leaves no such details behind may do without it.
         """
         with self.engine.transaction():
-            if not self._damage("ratings") and not self.is_current():
+            if not self.columns("cfsql_meta"):
+                self.create_schema()
+            elif not self.is_current():
                 self._migrate()
             if sweep:
                 self._forget_deleted_pairs()
@@ -69,33 +87,37 @@ class Store:
 
     def is_current(self) -> bool:
         """Whether the file has the latest format, with all the tables that events need."""
-        is_whole = self._has_events() and not any(map(self._damage, _TABLES))
+        is_whole = self._has(*_EVENT_TABLES, *_TARGET_TABLES) and not any(
+            map(self._damage, _TABLES)
+        )
         return is_whole and self.format_version() == FORMAT_VERSION
 
     def _forget_deleted_pairs(self) -> None:
-        if self._has_events() and not self._damage("ratings"):
-            self.engine.run("store/orphaned_details")
+        if self._damage("ratings"):
+            return
+        for table in filter(self.columns, ("cfsql_details", "cfsql_recorded")):
+            orphans = f"from store.{table} as kept where {_LACKS_PAIR}"
             # Even a delete of nothing would bar the transaction from writing another database.
-            if self.engine.value("select count(*) from cfsql_orphans"):
-                self.engine.value(
-                    "delete from store.cfsql_details where rowid in (from cfsql_orphans)"
-                )
+            if self.engine.value(f"select count(*) {orphans}"):
+                self.engine.value(f"delete {orphans}")
 
-    def _has_events(self) -> bool:
+    def _has(self, *tables: str) -> bool:
         query = (
             "select count(*) from information_schema.tables where table_catalog = 'store' "
-            "and table_schema = 'main' and table_name in ('cfsql_details', 'cfsql_events')"
+            "and table_schema = 'main' and list_contains(?, table_name)"
         )
-        return bool(self.engine.value(query) == 2)
+        return bool(self.engine.value(query, list(tables)) == len(tables))
 
     def events(self) -> str:
         """SQL text, for after `from`, that gives `events` in any format. Of a pair's events at
         the same time, the one that `ratings` holds has the higher `position`."""
-        return _EVENTS if self._has_events() else _EVENTS_OF_FORMAT_1
+        return _EVENTS if self._has(*_EVENT_TABLES) else _EVENTS_OF_FORMAT_1
 
     def kinds(self) -> dict[str, str]:
-        """The meaning of each kind of event that `load --kinds` has corrected."""
-        return dict(self.get("kinds") or {}) if self.columns("cfsql_meta") else {}
+        """The meanings that `--kinds` has corrected, or a basket column that was a session."""
+        if not self.columns("cfsql_meta"):
+            return {}
+        return corrected_kinds(self.get("kinds") or {}, self.get("baskets_are_sessions"))
 
     def catalogue(self) -> str | None:
         """The name of the catalogue, if one was loaded. A user's own table of that name is not."""
@@ -184,10 +206,18 @@ class Store:
         self._migrate()
 
     def _migrate(self) -> None:
-        """Format 1 lacks the views of events, and format 2 has one that can ignore a limit."""
-        self.engine.run("store/events")
-        if not self.columns("events"):
-            self.engine.run("store/events_view")
+        """Format 1 lacks the views of events, and format 2 has one that can ignore a limit.
+
+        Up to format 3, recorded events bear no mark, and targets' paths are absolute.
+        """
+        if (self.get("format_version") or FORMAT_VERSION) < 4:
+            self.set("has_unmarked_events", True)
+            targets.set_published(self, targets.published(self))
+        self.engine.run("store/from_targets")
+        if not self._damage("ratings"):
+            self.engine.run("store/events")
+            if not self.columns("events"):
+                self.engine.run("store/events_view")
         self.set("format_version", FORMAT_VERSION)
 
     def format_version(self) -> int:

@@ -1,98 +1,98 @@
-"""`forget`: erases people from the database, from its bytes, and from what it has published."""
+"""`forget`: erases people from the database, from its bytes, and from what it has published.
 
-from collections.abc import Mapping, Sequence
-from contextlib import closing
-from pathlib import Path
-from typing import Any
+Call each function outside a command.
+"""
 
-from cfsql import serving
-from cfsql.engine import scratch
+from collections.abc import Callable, Sequence
+
 from cfsql.engine.base import Row
-from cfsql.engine.reporter import Reporter, counted
-from cfsql.errors import CfsqlError, DatabaseError, DataError
-from cfsql.ranking.model import Model
-from cfsql.serving.target import is_url
-from cfsql.store import erasure, results
-from cfsql.tasks.fit import fit
+from cfsql.engine.reporter import counted
+from cfsql.errors import CfsqlError, DatabaseError, UsageError
+from cfsql.ingest.sources import without_secrets
+from cfsql.serving import erasure as theirs
+from cfsql.serving import target_at
+from cfsql.serving.erasure import Erasure
+from cfsql.serving.target import Target
+from cfsql.store import erasure, results, targets
+from cfsql.tasks.erase import adopt
 from cfsql.workspace.base import Workspace
-from cfsql.workspace.local import LocalWorkspace
 
 
 def forget(workspace: Workspace, ids: Sequence[str]) -> Row:
-    """Call it outside a command. The file changes in one step, or not at all."""
-    if workspace.store.path is None:
-        erased = _erase(workspace, ids, workspace.reporter)
-    else:
-        with workspace.command():
-            erased = _erase_in_a_copy(workspace, ids)
+    """The targets come first, since they know of visitors whom the database has yet to merge."""
+    store, note = workspace.store, workspace.reporter.note
     with workspace.command():
-        targets, own = results.published(workspace.store), erasure.own_tables(workspace.store)
-        if erasure.is_in_settings(workspace.store, ids):
-            workspace.reporter.note(
+        addresses, erasures = targets.published(store), erasure.of_people(store, ids)
+    noted: list[Erasure] = []
+
+    def erase_from(target: Target) -> None:
+        theirs.erase(target, ids, thorough=True)
+        theirs.adopt(target, erasures)
+        noted.extend(theirs.noted(target))
+
+    failures = _in_each(addresses, erase_from)
+    erased = adopt(workspace, [*erasures, *noted])
+    with workspace.command():
+        own = erasure.own_tables(store)
+        if erasure.is_in_settings(store, ids):
+            note(
                 "Warning: a stored --learn-from still has one of these ids. Fit that model with "
                 "another condition, delete its saved results, and run forget again."
             )
-    if unknown := len(set(ids)) - erased["users"]:
-        workspace.reporter.note(f"The database had nothing of {counted(unknown, 'user')}.")
+    if (unknown := len(set(ids)) - erased["users"]) > 0:
+        note(f"The database had nothing of {counted(unknown, 'user')}.")
     tables = f"your own tables ({', '.join(own)}), " if own else ""
-    workspace.reporter.note(
-        f"Out of cfsql's reach are {tables}the files that you loaded or wrote, and backups. "
-        "Loading an export that still has these people brings them back."
-    )
-    return erased | {"targets": _erase_published(targets, ids)}
+    note(f"Out of cfsql's reach are {tables}the files that you loaded or wrote, and backups.")
+    _report("The people are gone from the database, but not from", failures)
+    return erased | {"targets": len(addresses)}
 
 
-def _erase_in_a_copy(workspace: Workspace, ids: Sequence[str]) -> Row:
-    """Deleted text stays in a file's free blocks, so the file is written anew."""
-    store, draft = workspace.store, workspace.scratch / "forgetting.duckdb"
-    stamp = store.file.stamp()
-    try:
-        erasure.copy_database(store.engine, draft)
-        store.file.release()
-        other = LocalWorkspace(draft, workspace.local.resources, Reporter(), workspace.scratch)
-        with closing(other):
-            erased = _erase(other, ids, workspace.reporter)
-            with other.command():
-                erasure.replace_file(store, other.store, stamp)
-        return erased
-    finally:
-        scratch.remove(draft)
-
-
-def _erase(workspace: Workspace, ids: Sequence[str], reporter: Reporter) -> Row:
-    """Deletes their rows, and fits again each model that knew them."""
+def lift(workspace: Workspace, ids: Sequence[str]) -> Row:
+    """Lets the people's earlier events be loaded and recorded again."""
     with workspace.command():
-        knowing = workspace.fits.knowing(ids)
-        settings = workspace.fits.settings()
-        with workspace.store.file.writing(), workspace.store.writing():
-            erased = erasure.delete_users(workspace.store, ids)
-            workspace.fits.drop(knowing)
-    for name in knowing:
+        addresses = targets.published(workspace.store)
+        liftings = erasure.liftings(workspace.store, ids)
+    erasures, lifted = [one for some in liftings.values() for one in some], set(liftings)
+
+    def lift_in(target: Target) -> None:
+        lifted.update(theirs.erased_among(target, ids))
+        theirs.lift(target, ids)
+
+    failures = _in_each(addresses, lift_in)
+    adopt(workspace, erasures)
+    _report("The erasure is lifted in the database, but not in", failures)
+    return {"users": len(lifted), "events": 0, "targets": len(addresses)}
+
+
+def drop_target(workspace: Workspace, address: str) -> Row:
+    """The target itself is left as it is."""
+    store, address = workspace.store, targets.normal(without_secrets(address))
+    with workspace.command(), results.writing(store):
+        if address not in (known := targets.published(store)):
+            listed = f"Its targets are {', '.join(known)}." if known else "It has none."
+            raise UsageError(f"{address} is no target of {store.name}. {listed}")
+        known.remove(address)
+        targets.set_published(store, known)
+    workspace.reporter.note(f"forget no longer reaches {address}, until you publish there again.")
+    return {"users": 0, "events": 0, "targets": len(known)}
+
+
+def _in_each(addresses: Sequence[str], action: Callable[[Target], None]) -> dict[str, str]:
+    """One target that is out of reach does not hold up the others. Returns the failures."""
+    failures = {}
+    for address in addresses:
         try:
-            _fit_again(workspace, name, settings.get(name))
-        except DataError as error:
-            reporter.note(f"Dropped the tables of the fitted model {name}. {error}")
-    return erased
-
-
-def _fit_again(workspace: Workspace, name: str, settings: Mapping[str, Any] | None) -> None:
-    if settings is None:
-        raise DataError("Format 2 did not keep its options, so run `cfsql fit` again.")
-    with workspace.command():
-        fit(workspace, Model.from_saved(name, settings))
-
-
-def _erase_published(targets: Sequence[str], ids: Sequence[str]) -> int:
-    """One target that is out of reach does not keep the people in the others."""
-    failures, present = [], [one for one in targets if is_url(one) or Path(one).exists()]
-    for target in present:
-        try:
-            serving.erase_users(target, ids)
+            with target_at(address) as target:
+                action(target)
         except CfsqlError as error:
-            failures.append(str(error))
+            failures[address] = str(error)
+    return failures
+
+
+def _report(opening: str, failures: dict[str, str]) -> None:
     if failures:
         raise DatabaseError(
-            "The people are gone from the database, but not from all that it has published. "
-            f"Run forget again once this is mended: {' '.join(failures)}"
+            f"{opening} {' and '.join(failures)}. {' '.join(failures.values())} Run the command "
+            "again once this is mended. For a target that is gone for good, run `cfsql forget "
+            "--drop-target TARGET`."
         )
-    return len(present)

@@ -8,9 +8,10 @@ from cfsql.engine.reporter import counted
 from cfsql.parts.base import Neighbourly
 from cfsql.parts.graph import Graph
 from cfsql.ranking.model import PART_OPTIONS, Model
-from cfsql.store import results
+from cfsql.store import erasure, kinds, results, targets
 from cfsql.store.fits import Fitted
 from cfsql.tasks.checks import check_needs
+from cfsql.tasks.fit import learned_tables
 from cfsql.tasks.recommend import Recommender
 from cfsql.workspace.base import Workspace
 
@@ -29,6 +30,7 @@ def describe(workspace: Workspace, model: Model) -> list[Row]:
         *_stored(workspace, model),
         *_of_log(workspace),
         *_fits(workspace),
+        *_targets(workspace),
     ]
     return [{"property": name, "value": str(value)} for name, value in facts]
 
@@ -72,26 +74,40 @@ def _stored(workspace: Workspace, model: Model) -> Facts:
 
 
 def _of_log(workspace: Workspace) -> Facts:
-    from cfsql.ingest.summary import far_off_warning
-
+    store = workspace.store
+    store.engine.connection.execute(f"create temp view all_events as from {store.events()}")
     [log], catalogue = workspace.backend.rows(workspace.log().contents), workspace.catalogue()
     has = [name for name in ("ratings", "times", "baskets", "kinds", "quantities") if log[name]]
     yield "events", log["events"]
     yield "events have", ", ".join(has) or "only users and items"
     if log["times"]:
         yield "period", f"{log['earliest']} to {log['latest']}"
-        [period] = workspace.backend.rows(workspace.log().period)
-        if period["far_off"]:
-            yield "warning", far_off_warning(workspace.store, period).removeprefix("Warning: ")
+    if log["kinds"] or log["quantities"] or log["baskets"] or store.kinds():
+        yield "kinds", kinds.in_words(kinds.taken(store.engine, "all_events", store.kinds()))
+    if corrected := store.get("kinds"):
+        yield "corrected kinds", ",".join(f"{kind}={one}" for kind, one in corrected.items())
     yield "catalogue", ", ".join(catalogue.is_text) if catalogue else "not loaded"
 
 
 def _fits(workspace: Workspace) -> Facts:
     fits = workspace.fits.models()
-    names = [name if fit.is_current else f"{name} (outdated)" for name, fit in fits.items()]
+    names = [n if _is_used(workspace, n, fit) else f"{n} (outdated)" for n, fit in fits.items()]
     yield "fitted models", ", ".join(names) or "none"
     for name, fit in fits.items():
         yield f"fit {name}", _described(name, fit)
+
+
+def _is_used(workspace: Workspace, name: str, fit: Fitted) -> bool:
+    """Whether the fit's data is unchanged, and this release would still make the same tables."""
+    if not fit.is_current or fit.settings is None:
+        return False
+    recommender = Recommender(workspace, Model.from_saved(name, fit.settings))
+    return workspace.fits.has_all(name, learned_tables(recommender).values())
+
+
+def _targets(workspace: Workspace) -> Facts:
+    yield "targets", ", ".join(targets.published(workspace.store)) or "none"
+    yield "erasures", sum(one.is_in_force for one in erasure.noted(workspace.store))
 
 
 def _described(name: str, fit: Fitted) -> str:

@@ -1,15 +1,12 @@
 """What `load` says about the data as it will be stored."""
 
-import shlex
+from collections.abc import Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from cfsql.engine.duckdb import Row
 from cfsql.engine.reporter import counted
+from cfsql.store import kinds
 from cfsql.store.tables import Store
-
-if TYPE_CHECKING:
-    from cfsql.ingest.incoming import Incoming, Listed
 
 _END_OF_SMALL_TIMES = datetime(1971, 1, 1)  # 31 million seconds
 
@@ -22,40 +19,62 @@ def holdings(store: Store, totals: dict[str, int]) -> str:
     )
 
 
-def of_changes(changes: Row) -> list[str]:
+def of_rows(counts: Row) -> list[str]:
+    """`counts` is the row of counts.sql."""
+    wordings = {
+        "erased": f"Left out {counted(counts['erased'], 'event')} of people who were erased.",
+        "merged": f"Merged {counted(counts['merged'], 'row')} that repeat a user and item; "
+        "the latest counts in ratings, and events has them all.",
+        "filtered": f"Left out {counted(counts['filtered'], 'rating')} under --min-rating.",
+    }
+    return [wording for name, wording in wordings.items() if counts[name]]
+
+
+def of_kinds(store: Store, events: str, corrected: Iterable[str]) -> list[str]:
+    """How the kinds in a table of events are taken, and which corrections fit none of them."""
+    rows = kinds.taken(store.engine, events, store.kinds())
+    absent = set(corrected) - {row["kind"] for row in rows}
+    notes = [f"Took {kinds.in_words(rows)}. To correct a kind, pass --kinds NAME=MEANING."]
+    return (notes if rows else []) + [
+        f"No event is of the kind {one} yet." for one in sorted(absent)
+    ]
+
+
+def of_changes(changes: Row, has_minimum: bool) -> list[str]:
     """`changes` is the row of append/changes.sql."""
+    notes = []
+    if twins := changes["twins"]:
+        notes.append(f"An export has {counted(twins, 'recorded event')} too; its values count.")
     if not changes["histories"]:
-        return ["There is nothing new: every row is stored already."]
-    notes = [f"Found {counted(changes['unseen'], 'new event')}."]
+        return [*notes, "There is nothing new: every row is stored already."]
+    notes.append(f"Found {counted(changes['unseen'], 'new event')}.")
     if changes["replaced"]:
         notes.append(f"Removed {counted(changes['replaced'], 'stored event')} for --replace.")
-    elif changes["removed"]:
+    elif changes["removed"] and has_minimum:
         removed = counted(changes["removed"], "stored rating")
         notes.append(f"Removed {removed} now under --min-rating.")
     return [*notes, f"The number of ratings changed by {changes['added'] - changes['removed']:+,}."]
 
 
-def of_ratings(store: Store, pairs: str, incoming: "Incoming") -> tuple[dict[str, int], list[str]]:
+def of_ratings(store: Store, pairs: str, is_filtered: bool) -> tuple[dict[str, int], list[str]]:
     """The totals of the table `pairs`, and notes on its ids."""
     engine, notes = store.engine, []
-    [totals] = engine.rows("ingest/write/totals", pairs=pairs)
-    is_filtered = incoming.counts["filtered"]
-    if lost := is_filtered and engine.rows("ingest/write/lost_users", pairs=pairs)[0]["users"]:
+    [totals] = engine.rows("ingest/merge/write/totals", pairs=pairs)
+    lost = is_filtered and engine.rows("ingest/merge/write/lost_users", pairs=pairs)[0]["users"]
+    if lost:
         notes.append(f"--min-rating left {counted(lost, 'user')} without any rating.")
     for side in ("user", "item"):
         if odd := totals.pop(f"odd_{side}"):
             notes.append(
                 f"Warning: most {side} ids are plain whole numbers, but some, such as "
-                f"{odd[:40]!r}, are not. Each counts as its own {side}."
+                f"{odd[:40]!r}, are numbers spelled otherwise. Each counts as its own {side}."
             )
-    for listed in incoming.listed if totals["ratings"] else ():
-        notes += _unrated(store, pairs, listed)
     return totals, notes
 
 
-def _unrated(store: Store, pairs: str, listed: "Listed") -> list[str]:
-    noun, role = listed.noun, listed.role
-    [found] = store.engine.rows("ingest/write/unrated", pairs=pairs, listed=listed.table, role=role)
+def of_unrated(store: Store, pairs: str, table: str, noun: str, role: str) -> list[str]:
+    """A note on the ids in a table of titles, items or people that `pairs` lacks."""
+    [found] = store.engine.rows("ingest/merge/write/unrated", pairs=pairs, listed=table, role=role)
     known = "rated item" if role == "item" else "user of the ratings"
     if found["unrated"] == found["size"] > 0:
         return [
@@ -75,7 +94,8 @@ def of_times(store: Store, table: str) -> list[str]:
         return []
     notes = [f"The times run from {times['earliest']:%F %T} to {times['latest']:%F %T}, in UTC."]
     if times["far_off"]:
-        notes.append(far_off_warning(store, times))
+        first, last = times["usual_from"], times["usual_until"]
+        notes.append(f"All but {times['far_off']:,} of them lie between {first:%F} and {last:%F}.")
     if datetime(1970, 1, 1) <= times["usual_from"] <= times["usual_until"] < _END_OF_SMALL_TIMES:
         notes.append(
             "Warning: the times fall in 1970, as small numbers do when they are read as Unix "
@@ -83,18 +103,3 @@ def of_times(store: Store, table: str) -> list[str]:
             "numbers count days, pass --time-format days; to leave them unread, --columns time=."
         )
     return notes
-
-
-def far_off_warning(store: Store, times: Row) -> str:
-    """`times` is the row of time_range.sql."""
-    first, last = times["usual_from"].date(), times["usual_until"].date()
-    odd = [times[end] for end in ("earliest", "latest") if not first <= times[end].date() <= last]
-    kept = f"rated_at is null or rated_at::date between '{first}' and '{last}'"
-    is_default = store.path is None or str(store.path) == "cfsql.duckdb"
-    database = "" if is_default else f" --db {shlex.quote(str(store.path))}"
-    return (
-        f"Warning: the events run from {first} to {last}, but for {times['far_off']:,} dated far "
-        f"from the rest, such as {' and '.join(str(time.date()) for time in odd)}. Mend the "
-        f'export, or leave them out: cfsql sql "from events where {kept}" --output usual.parquet'
-        f"{database} && cfsql load usual.parquet{database}"
-    )

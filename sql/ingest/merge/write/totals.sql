@@ -1,5 +1,5 @@
--- What is stored, and for each kind of id the first that is not a whole number where nearly all
--- are: often a typing slip or a totals row.
+-- What is stored, and for each kind of id the first number in disguise, such as 7.0 or 1,204, where
+-- nearly all are plain whole numbers. A code with letters is no such slip.
 -- Input:  ; the table $pairs (user_id, item_id)
 -- Output: one row
 with ids as (
@@ -20,7 +20,11 @@ sides as (
         count(*) as size,
         case
             when avg(cast(regexp_full_match(id, '-?[0-9]+') as integer)) >= 0.75
-                then min(id) filter (where not regexp_full_match(id, '-?[0-9]+'))
+                then min(id) filter (
+                    where
+                    not regexp_full_match(id, '-?[0-9]+')
+                    and regexp_full_match(id, '[-+]?\p{Nd}[\p{Nd}.,\pZ]*([eE]\+[0-9]+)?')
+                )
         end as odd_id
     from ids
     group by side

@@ -1,8 +1,8 @@
 -- What an append will do to the stored tables, row by row, and what they will then hold.
--- Input:  judged, touched_ratings, touched_details, changed_histories, unseen, replaced, ratings,
+-- Input:  judged, the tables of touched.sql and appended.sql, next_recorded, replaced, ratings,
 --         cfsql_details
--- Output: added_ratings, updated_ratings, removed_ratings, removed_details; the views
---         future_ratings and future_times; one row of counts
+-- Output: added_ratings, updated_ratings, removed_ratings, removed_details, added_recorded,
+--         removed_recorded; the views future_ratings and future_times; one row of counts
 create or replace temp table latest_ratings as
 select
     user_id,
@@ -36,6 +36,27 @@ create or replace temp table removed_details as
 select row_no from touched_details
 semi join changed_histories on history(user_id, item_id, basket_id) is not distinct from history;
 
+create or replace temp table changed_recorded as
+with earlier as (select * exclude (row_no) from touched_recorded),
+
+later as (select * exclude (position, was_counted) from next_recorded)
+
+select distinct history(user_id, item_id, basket_id) as history
+from (
+    (select * from earlier except all select * from later)
+    union all
+    (select * from later except all select * from earlier)
+) as differences;
+
+create or replace temp table removed_recorded as
+select row_no from touched_recorded
+semi join changed_recorded on history(user_id, item_id, basket_id) is not distinct from history;
+
+create or replace temp table added_recorded as
+select * exclude (position, was_counted) from next_recorded
+semi join changed_recorded on history(user_id, item_id, basket_id) is not distinct from history
+order by position;
+
 create or replace temp view future_ratings as
 select user_id, item_id from store.ratings
 where rowid not in (from removed_ratings)
@@ -53,7 +74,11 @@ select rated_at from judged
 where passes;
 
 select
-    (select count(*) from unseen) as unseen,
+    (
+        select count(*)
+        from (select * from next_events except all select * exclude (is_latest) from present) as news
+    ) as unseen,
+    (select count(*) from next_recorded where not is_counted and was_counted is not false) as twins,
     (select count(*) from replaced) as replaced,
     (select count(*) from added_ratings) as added,
     (select count(*) from removed_ratings) as removed,

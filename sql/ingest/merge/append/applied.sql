@@ -1,7 +1,8 @@
 -- Carries out an append. Rows are found by their place, so no stored id is read again.
 -- Ratings change in place, so that columns of the user's own keep their values.
--- Input:  added_ratings, updated_ratings, removed_ratings, removed_details
--- Output: ratings, cfsql_details
+-- Input:  added_ratings, updated_ratings, removed_ratings, removed_details, added_recorded,
+--         removed_recorded, new_merges
+-- Output: ratings, cfsql_details, cfsql_recorded, cfsql_merges
 delete from store.cfsql_details
 where rowid in (from removed_details);
 
@@ -15,3 +16,12 @@ where stored.rowid = updated_ratings.row_no;
 
 insert into store.ratings by name
 select * from added_ratings;
+
+delete from store.cfsql_recorded
+where rowid in (from removed_recorded);
+
+insert into store.cfsql_recorded by name
+select * from added_recorded;
+
+insert into store.cfsql_merges by name
+select * from new_merges;

@@ -1,5 +1,5 @@
 -- Stores titles, in place, so that columns of the user's own keep their values.
--- Input:  items, the table $titles, as merge/new_titles.sql makes it; $overrides: which stored
+-- Input:  items, the table $titles, as cells/new_titles.sql makes it; $overrides: which stored
 --         titles give way: to 'any' new one, to one that is 'usual' for its item, or to 'none'
 -- Output: items
 merge into store.items as stored
