@@ -12,9 +12,9 @@ from support import Recorder, cli, clustered, frame, write_pairs
 
 import cfsql
 from cfsql import DataError, UsageError
-from cfsql.parts import ItemCF, Trending, UserCF
+from cfsql.parts import ItemCF, Next, Trending, UserCF
 from cfsql.ranking.model import Model
-from cfsql.tasks.tune import space, validation
+from cfsql.tasks.tune import space, tuned, validation
 from cfsql.tasks.tune.search import Search
 from cfsql.tasks.tune.trials import METRICS
 
@@ -70,6 +70,7 @@ def chosen(board):
     return dict(zip(words[::2], words[1::2], strict=True))
 
 
+@pytest.mark.slow
 def test_other_test_pairs_give_the_same_leaderboard():
     train = [pair for pair in clustered() if draw(0, *pair) >= 0.2]
     test = [pair for pair in clustered() if draw(0, *pair) < 0.2]
@@ -80,6 +81,7 @@ def test_other_test_pairs_give_the_same_leaderboard():
     assert not board.equals(leaderboard(frame(train[20:] + test)))
 
 
+@pytest.mark.slow
 def test_events_after_the_cut_change_nothing():
     def board(later):
         both = pd.concat([groceries().query(f"time < {cut}"), later.query(f"time >= {cut}")])
@@ -90,14 +92,18 @@ def test_events_after_the_cut_change_nothing():
 
 
 @pytest.mark.parametrize("split", ["last", "visits"])
+@pytest.mark.slow
 def test_it_finds_that_order_matters(db, recorder, split):
     db.load(walks())
-    assert float(chosen(db.tune(budget=4, split=split, n=2))["--recency"]) >= 1
+    mix = chosen(db.tune(budget=3, split=split, n=2))["--mix"]
+    weights = {name: float(x) for name, x in (one.split("=") for one in mix.split(","))}
+    assert max(weights, key=weights.get) == "next"
     assert not any("validation is random" in note for note in recorder.notes)
-    plain, tuned = db.evaluate(["itemcf", "tuned"], split=split, n=2).ndcg
-    assert tuned > 1.3 * plain
+    plain, found = db.evaluate(["itemcf", "tuned"], split=split, n=2).ndcg
+    assert found > 1.3 * plain
 
 
+@pytest.mark.slow
 def test_it_finds_that_old_purchases_must_not_fade(db):
     """Two purchases 14 steps back outweigh the latest one only at a recency up to 0.25."""
     db.load(habits())
@@ -107,6 +113,7 @@ def test_it_finds_that_old_purchases_must_not_fade(db):
     assert list(table.hit_rate) == [0, pytest.approx(100, abs=5)]
 
 
+@pytest.mark.slow
 def test_it_finds_repeats_and_the_printed_options_reproduce_the_winner():
     groceries().to_csv("log.csv", index=False)
     cli("load", "log.csv")
@@ -127,16 +134,62 @@ def test_it_finds_the_catalogue_where_the_log_is_too_thin(db):
     assert "content=" in chosen(db.tune(budget=3))["--mix"]
 
 
-def test_it_finds_that_a_rare_kind_of_event_tells_more(db):
+def mostly_noise(telling, noisy):
     chance = random.Random(0)
-    rows = [(user, item, START, "buy") for user, item in clustered(users=120)]
+    rows = [(user, item, START, telling) for user, item in clustered(users=120)]
     rows += [
-        (str(u), str(chance.randrange(40)), START, "view") for u in range(120) for _ in range(20)
+        (str(u), str(chance.randrange(40)), START, noisy) for u in range(120) for _ in range(20)
     ]
-    db.load(timed(rows, "event"))
-    board = db.tune(budget=10, event_weights="view=0,buy=1")
+    return timed(rows, "event")
+
+
+def weights_of_kinds(board):
     weights = chosen(board[board.model != "ranker"].reset_index())["--event-weights"]
-    assert float(weights.removeprefix("buy=").removesuffix(",view=1.0")) > 1
+    return {kind: float(x) for kind, x in (one.split("=") for one in weights.split(","))}
+
+
+@pytest.mark.slow
+def test_it_finds_that_a_rare_kind_of_event_tells_more(db):
+    db.load(mostly_noise("like", "play"))
+    weights = weights_of_kinds(db.tune(budget=4, event_weights="play=0,like=1"))
+    assert weights["like"] > weights["play"] == 1
+
+
+@pytest.mark.slow
+def test_it_finds_that_a_look_tells_less_than_a_sale(db):
+    db.load(mostly_noise("buy", "view"))
+    assert weights_of_kinds(db.tune(budget=4))["look"] < 1
+
+
+def test_it_finds_that_people_buy_what_they_looked_at_and_lists_nothing_bought(db):
+    chance, rows = random.Random(0), []
+    for user in range(40):
+        early, late, *others = chance.sample(range(100), 6)
+        steps = [(early, "view"), (early, "buy"), *((one, "view") for one in (late, *others, late))]
+        steps += [(late, "view"), (late, "buy"), (early, "view")]
+        rows += [(user, item, START + at * DAY, kind) for at, (item, kind) in enumerate(steps)]
+    db.load(log := timed(rows, "event"))
+    board = db.tune(budget=1, validate="time", days=2, test=frame([]), n=1)
+    assert "looked=" in chosen(board)["--mix"]
+    assert board.ndcg[0] == 100
+    lists = db.recommend("tuned", all=True, n=5).astype({"user_id": int, "item_id": int})
+    listed = log.merge(lists, left_on=["user", "item"], right_on=["user_id", "item_id"])
+    assert set(listed.event) == {"view"}
+
+
+@pytest.mark.slow
+def test_a_plain_call_compares_with_a_standing_model_and_keeps_a_required_part(db):
+    shelves = pd.DataFrame({"item": range(200), "shelf": [f"s{n % 7}" for n in range(200)]})
+    db.load(groceries(), catalogue=shelves)
+    options = {"validate": "time", "include_seen": True, "budget": 3}
+    with db._workspace.command():
+        found = tuned(db._workspace, options, Model.named("popular", {}), keep=["content"])
+    assert "content" in found.model.parts
+    assert found.score > 2 * found.incumbent_score
+    popular = db.evaluate("popular", split="time", include_seen=True)
+    assert found.incumbent_score == pytest.approx(popular.ndcg[0])
+    with pytest.raises(DataError, match="cfsql tune"):
+        db.recommend("tuned", user=1)
 
 
 def test_towards_counts_from_any_event_to_one_kind(db):
@@ -198,6 +251,7 @@ def crazes(seed=0):
     )
 
 
+@pytest.mark.slow
 def test_one_event_of_1970_leaves_the_half_life_alone():
     clean, dirty = (
         chosen(leaderboard(data, validate="time", test=frame([]), n=3))
@@ -206,6 +260,7 @@ def test_one_event_of_1970_leaves_the_half_life_alone():
     assert float(dirty["--half-life"]) == float(clean["--half-life"]) < 8
 
 
+@pytest.mark.slow
 def test_periods_are_the_latest_days_in_a_row_and_all_count(db, recorder):
     db.load(groceries())
     options = {"include_seen": True, "n": 3}
@@ -242,6 +297,7 @@ def test_random_validation_hides_pairs_of_users_outside_the_sample_too(db, monke
 
     monkeypatch.setattr(validation.Validation, "cuts", measured)
     monkeypatch.setitem(validation._SAMPLES, "random", 300)
+    monkeypatch.setattr(validation, "_FEWEST_HITS", 0)
     db.load(frame(pairs := clustered()))
     db.tune(budget=1, test=frame([]))
     hidden = sum(draw(1, *pair) < 0.2 for pair in pairs)
@@ -265,6 +321,7 @@ def test_validation_that_the_data_cannot_give_names_the_cause(shop):
         shop.tune(validate="visits", test=frame([]))
 
 
+@pytest.mark.slow
 def test_readers_are_served_meanwhile_and_an_interrupt_keeps_the_stored_model():
     class Interrupter(Recorder):
         def sql(self, name, *_):
@@ -307,9 +364,10 @@ def test_tuned_works_wherever_a_model_does(shop, recorder):
     assert any("another split" in note for note in recorder.notes)
 
 
+@pytest.mark.slow
 def test_the_ladders_reach_a_recency_that_the_panel_lacks(db, monkeypatch):
     """Three purchases of late beat six old ones and the very last only at a recency of about 1."""
-    for part in (ItemCF, UserCF, Trending):  # they would see the pattern in ways of their own
+    for part in (ItemCF, UserCF, Next, Trending):  # they would see the pattern in their own ways
         monkeypatch.setattr(part, "panel", lambda facts: [])
     rows = [
         (user, (user + item) % 3, START + step * DAY)  # all items sell alike, so no trend tells

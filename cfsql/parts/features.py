@@ -16,7 +16,7 @@ from cfsql.parts.tuning import Feature
 _PAIR = ("user_no", "item_no")
 
 
-def _events(parts: Sequence[Part]) -> Valuation:
+def counted_alike(parts: Sequence[Part]) -> Valuation:
     """Features count every event alike, but for those of items that the user disliked."""
     return Valuation(liked=parts[0].liked)
 
@@ -27,7 +27,7 @@ class Popularity(Feature):
     meaning = "how many users have the item"
 
     def tables(self, ballot: Ballot, parts: Sequence[Part]) -> Tables:
-        popularity = ballot.graph.popularity(_events(parts))
+        popularity = ballot.graph.popularity(counted_alike(parts))
         return {"values": step("parts/features/popularity", popularity=popularity).kept()}
 
 
@@ -58,7 +58,7 @@ class Rise(Feature):
             raise ValueError("a half_life must be above 0")
 
     def tables(self, ballot: Ballot, parts: Sequence[Part]) -> Tables:
-        graph, events = ballot.graph, _events(parts)
+        graph, events = ballot.graph, counted_alike(parts)
         inputs = {
             "popularity": graph.popularity(events),
             "heat": graph.heat(events, self.half_life),
@@ -73,7 +73,7 @@ class Latest(Feature):
     needs_times = True
 
     def tables(self, ballot: Ballot, parts: Sequence[Part]) -> Tables:
-        log = ballot.graph.valued(_events(parts))
+        log = ballot.graph.valued(counted_alike(parts))
         return {"values": step("parts/features/latest", log=log).kept()}
 
 
@@ -84,9 +84,19 @@ class Loyalty(Feature):
 
     def tables(self, ballot: Ballot, parts: Sequence[Part]) -> Tables:
         graph = ballot.graph
-        log = graph.valued(_events(parts))
+        log = graph.valued(counted_alike(parts))
         factors = step("parts/loyalties", items=graph.items, log=log, loyalty=1.0)
         return {"values": step("parts/features/logarithm", factors=factors).kept()}
+
+
+@dataclass(frozen=True)
+class Conversion(Feature):
+    name = "conversion"
+    meaning = "how many of those who look at the item buy it"
+
+    def tables(self, ballot: Ballot, parts: Sequence[Part]) -> Tables:
+        counts = step("parts/buyers", log=ballot.graph.valued(counted_alike(parts)))
+        return {"values": step("parts/features/conversion", counts=counts).kept()}
 
 
 @dataclass(frozen=True)
@@ -97,10 +107,10 @@ class Due(Feature):
     needs_times = True
 
     def tables(self, ballot: Ballot, parts: Sequence[Part]) -> Tables:
-        return {"log": ballot.graph.valued(_events(parts))}
+        return {"log": ballot.graph.valued(counted_alike(parts))}
 
     def values(self, ballot: Ballot, parts: Sequence[Part], candidates: Relation) -> Relation:
-        return step("parts/features/due", log=ballot.recipients.log(_events(parts)).per())
+        return step("parts/features/due", log=ballot.recipients.log(counted_alike(parts)).per())
 
 
 @dataclass(frozen=True)

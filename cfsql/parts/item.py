@@ -9,6 +9,7 @@ from cfsql.engine.plan import Relation, Value, step
 from cfsql.errors import DataError, UsageError
 from cfsql.options import flag, option
 from cfsql.parts.base import Ballot, Neighbourly, Part, Reason, Tables, Voting, shares
+from cfsql.parts.factors import Taste
 from cfsql.parts.graph import Graph, People, links
 from cfsql.parts.kernel import Kernel, top
 from cfsql.parts.log import Log
@@ -18,7 +19,6 @@ from cfsql.parts.tuning import Facts, Feature, Ladders
 
 _HOP_LEADERS = 50
 _ECHO_NEIGHBOURS = 100
-_DENSE = 40  # users an item, from which regression pays
 _REGRESSION_ENTRIES = 350_000_000  # the most that `tune` affords: items times K squared
 _DIRECT = Reason("item", "because you {verb} {cause}", "history", is_evident=True)
 _HOP = Reason("hop", "goes with {cause}, which suits you", "item")
@@ -99,8 +99,8 @@ class ItemCF(Neighbourly):
     @classmethod
     def panel(cls, facts: Facts) -> list[dict[str, Any]]:
         [first, *others] = cls._for_any_kind(facts)
-        to_rarest = [first | {"towards": kind} for kind in facts.kinds[-1:]]
-        return [first, *others, *to_rarest]
+        to_goal = [first | {"towards": facts.goal}] if facts.goal else []
+        return [first, *others, *to_goal]
 
     @classmethod
     def _for_any_kind(cls, facts: Facts) -> list[dict[str, Any]]:
@@ -121,13 +121,13 @@ class ItemCF(Neighbourly):
     @staticmethod
     def _regression(facts: Facts) -> dict[str, Any] | None:
         users, k = facts.pairs / facts.items, int((_REGRESSION_ENTRIES / facts.items) ** 0.5)
-        if users < _DENSE or k < 100:
+        if not facts.is_dense or k < 100:
             return None
         return {"k": min(k // 50 * 50, 300), "ridge": round(50 * users**0.5, -1)}
 
     @classmethod
     def features(cls, facts: Facts) -> list[Feature]:
-        return [] if facts.is_ordered else [Echo()]
+        return Taste.suiting(facts) + ([] if facts.is_ordered else [Echo()])
 
     @property
     def count_votings(self) -> int:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 Ladders = Mapping[str, tuple[float, ...]]  # for each setting, the values to try, in order of size
 KindWeights = tuple[tuple[str, float], ...]
+_DENSE = 40  # users an item
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,21 @@ class Facts:
 
     pairs: int
     items: int
+    users: int
+    steps: int  # distinct times of one user
+    events: int  # that vote
     days: float = 0.0  # that the events span; 0 without times
     is_ordered: bool = False  # whether validation asks what comes next, and not for gaps
     include_seen: bool = False
     strengths: tuple[str, ...] = ("one",)  # the values of --weight that the data supports
-    kinds: tuple[str, ...] = ()  # of event, from the commonest to the rarest
+    goal: str | None = None  # the kind or meaning of event that others lead to
+    has_looks: bool = False  # whether some events vote and are no hits
     catalogue: Catalogue | None = None
     has_titles: bool = False
+
+    @property
+    def is_dense(self) -> bool:
+        return self.pairs >= _DENSE * self.items
 
     def share_of_days(self, share: float) -> float:
         """As a round half-life."""

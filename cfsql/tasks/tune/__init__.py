@@ -1,16 +1,17 @@
 """`tune`: a search for settings that never sees a test event. docs/tuning.md has the method."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cfsql.engine.base import Row
 from cfsql.errors import DataError, UsageError
 from cfsql.options import Option, Options, checked, option
+from cfsql.parts.log import Log
 from cfsql.parts.settings import Valuation
-from cfsql.ranking.model import PART_OPTIONS
+from cfsql.ranking.model import PART_OPTIONS, Model
 from cfsql.ranking.rules import Rules
 from cfsql.store.results import save_tuned
 from cfsql.tasks import checks
@@ -23,9 +24,7 @@ from cfsql.tasks.tune.space import Space
 from cfsql.tasks.tune.summary import Summary
 from cfsql.tasks.tune.trials import METRICS, Trials
 from cfsql.tasks.tune.validation import Validation
-
-if TYPE_CHECKING:
-    from cfsql.workspace.base import Workspace
+from cfsql.workspace.base import Data, Workspace
 
 
 @dataclass(frozen=True)
@@ -64,6 +63,10 @@ class Tuning(Options):
         kind=Path,
     )
 
+    def kind(self, split: Split) -> str:
+        """How validation events are chosen, beside this split for the test."""
+        return self.validate or (split.split if split.split in SPLITS else "random")
+
     def in_periods(self, kind: str) -> Split | None:
         if not (self.periods or self.days):
             return None
@@ -77,42 +80,44 @@ class Tuning(Options):
         return cls.declared() | {name: others[name] for name in names}
 
 
-def tune(workspace: "Workspace", options: Mapping[str, Any]) -> list[Row]:
+@dataclass(frozen=True)
+class Tuned:
+    """A model, and its metric on validation data beside that of the model it may replace."""
+
+    model: Model
+    score: float
+    incumbent_score: float | None = None
+
+
+def tuned(
+    data: Data,
+    options: Mapping[str, Any],
+    incumbent: Model | None = None,
+    keep: Collection[str] = (),
+) -> Tuned:
+    """Tunes on the whole log, and stores nothing. The options are those of `tune`.
+
+    `keep` names parts that stay in the model however little they add, if the data suits them.
+    """
+    tuning = Tuning.of(options)
+    split = Split("file", seed=Rules.of(options).seed)
+    with data.backend.reporter.progress("Tuning", tuning.budget) as advance:
+        search = _search(data, data.log(), split, options, advance, keep, incumbent)
+        winner, trials = search.run(), search.trials
+        theirs = trials.value(trials.of_other(incumbent)) if incumbent else None
+        return Tuned(winner.model, trials.value(winner), theirs)
+
+
+def tune(workspace: Workspace, options: Mapping[str, Any]) -> list[Row]:
     tuning, rules = Tuning.of(options), Rules.of(options)
     split = Split.of({**options, "periods": None, "days": None})  # those are for validation
-    backend, reporter, given = workspace.backend, workspace.reporter, checked(PART_OPTIONS, options)
+    backend, reporter = workspace.backend, workspace.reporter
     test, store, log = options.get("test"), workspace.store, workspace.log()
-    kind = tuning.validate or (split.split if test is None else "random")
-    _check(workspace, tuning, kind, test)
+    _check(workspace, tuning, tuning.kind(split), test)
     with reporter.progress("Tuning", tuning.budget) as advance:
-        budget = Budget(tuning.budget, tuning.minutes, advance)
         if test is None:
             log = hold_out(backend, log, split).train
-        judge = Valuation.taking(given)
-        checks.check_needs(backend, log, judge.needs())
-        checks.check_kinds(backend, log, judge.event_weights)
-        fixed = {name: value for name, value in given.items() if name != "event_weights"}
-        space = Space.of(workspace, log, kind != "random", rules.include_seen, fixed)
-        if kind == "random" and space.facts.days:
-            reporter.note(
-                "The data has times, but validation is random: it asks for gaps in the past, which "
-                "is far easier than what comes next. For that, pass --validate time, last or "
-                "visits."
-            )
-        may_copy = (
-            space.widest().graph(log, workspace.catalogue, workspace.titles()).catalogue is None
-        )
-        validation = Validation(
-            kind,
-            split,
-            judge,
-            rules.include_seen,
-            may_copy,
-            tuning.in_periods(kind),
-        )
-        examiners = [Examiner(workspace, *cut, rules) for cut in validation.cuts(backend, log)]
-        trials = Trials(examiners, space.widest(), tuning.metric)
-        search = Search(trials, space, budget, tuning.metric, rules.seed)
+        search = _search(workspace, log, split, options, advance)
         summary = Summary(search, search.run(), tuning.metric, rules)
         board, words = summary.leaderboard(), summary.in_words()
     chosen_on = split.saved(backend, log)
@@ -124,7 +129,38 @@ def tune(workspace: "Workspace", options: Mapping[str, Any]) -> list[Row]:
     return board
 
 
-def _check(workspace: "Workspace", tuning: Tuning, kind: str, test: object) -> None:
+def _search(
+    data: Data,
+    log: Log,
+    split: Split,
+    options: Mapping[str, Any],
+    advance: Callable[[], None],
+    keep: Collection[str] = (),
+    incumbent: Model | None = None,
+) -> Search:
+    """`log` is the training side of `split`."""
+    tuning, rules, given = Tuning.of(options), Rules.of(options), checked(PART_OPTIONS, options)
+    backend, kind, judge = data.backend, tuning.kind(split), Valuation.taking(given)
+    budget = Budget(tuning.budget, tuning.minutes, advance)
+    checks.check_needs(backend, log, judge.needs())
+    checks.check_kinds(backend, log, judge.event_weights)
+    fixed = {name: value for name, value in given.items() if name != "event_weights"}
+    space = replace(Space.of(data, log, kind != "random", rules.include_seen, fixed), required=keep)
+    if kind == "random" and space.facts.days:
+        backend.reporter.note(
+            "The data has times, but validation is random: it asks for gaps in the past, which "
+            "is far easier than what comes next. For that, pass --validate time, last or visits."
+        )
+    models = filter(None, (space.widest(), incumbent))
+    may_copy = not any(one.graph(log, data.catalogue, data.titles()).catalogue for one in models)
+    periods = tuning.in_periods(kind)
+    validation = Validation(kind, split, judge, rules.include_seen, may_copy, periods)
+    examiners = [Examiner(data, *cut, rules) for cut in validation.cuts(backend, log)]
+    trials = Trials(examiners, space.widest(), tuning.metric)
+    return Search(trials, space, budget, tuning.metric, rules.seed)
+
+
+def _check(workspace: Workspace, tuning: Tuning, kind: str, test: object) -> None:
     """Before minutes are spent."""
     if isinstance(test, str | PathLike) and not Path(test).exists():
         raise DataError(f"Cannot read {test}: No such file or directory. Check the path.")

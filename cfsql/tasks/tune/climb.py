@@ -9,12 +9,16 @@ from cfsql.parts.base import Neighbourly, Part
 from cfsql.ranking.model import Model
 from cfsql.tasks.tune.budget import Budget, SpentError
 from cfsql.tasks.tune.space import TRENDS, WEIGHTS, Space, is_valid, rungs, weighed, with_part
-from cfsql.tasks.tune.trials import Trials
+from cfsql.tasks.tune.trials import Standing, Trials
 
 # All as shares of the metric. Smaller gains are noise, and tend to lead to a costly model.
 WORTH_A_MOVE = 0.001
 _WORTH_A_PART = 0.003
 _WORTH_TRIALS = 0.12  # as a share of the weights
+
+
+def is_ahead(standing: Standing) -> bool:
+    return standing.lead > max(WORTH_A_MOVE, standing.error / 2)
 
 
 class Climb:
@@ -41,6 +45,7 @@ class Climb:
 
     def blend(self) -> None:
         """Tunes the weights and the trend, which cost no trial."""
+        self._restart(self.best.model.parts.values())
         self._weigh()
         if self.space.facts.days:
             before, lives = self.best, self.space.half_lives
@@ -67,9 +72,30 @@ class Climb:
             if part in self.tried and not isinstance(part, Neighbourly):
                 # Its first setting may have lost it the weight that would show this one's worth.
                 self._offer([weighed(with_part(self.best.model, part), part.name, WEIGHTS[-1])])
-        if self.best is not before:
+        ran = [part for part in panel if part in self.tried]
+        if self._restart(ran):
+            self.blend()
+        elif self.best is not before:
             self._weigh()
-        return [part for part in panel if part in self.tried]
+        return ran
+
+    def alone(self, part: Part) -> float:
+        """The metric of a part that has run, by itself under the blend's trend."""
+        model = replace(self.best.model, parts={part.name: part}, mix=((part.name, 1.0),))
+        return self.trials.value(self.trials.estimate(model))
+
+    def _restart(self, parts: Iterable[Part]) -> bool:
+        """Starts anew from the best of these, if the blend is behind it.
+
+        Weights move a rung at a time, so they can get stuck where weak parts drown a strong one.
+        """
+        if self.budget.is_late():
+            return False
+        leader, model = max(parts, key=self.alone), self.best.model
+        if self.alone(leader) <= self.trials.value(self.best):
+            return False
+        mix = tuple((name, 1.0 if name == leader.name else WEIGHTS[0]) for name in model.weights)
+        return self._offer([replace(with_part(model, leader), mix=mix)])
 
     def climb_ladders(self) -> None:
         """Moves each setting for as long as that helps, and then all again if the budget allows."""
@@ -103,7 +129,11 @@ class Climb:
             trials = {name: self.trials.estimate(one) for name, one in less.items()}
             worths = {name: -self.trials.standing(one, best).lead for name, one in trials.items()}
             # `fit` and `similar` need neighbours, so one part that shows them always stays.
-            spare = [n for n in less if any(one.is_exported for one in less[n].neighbourly)]
+            spare = [
+                name
+                for name, rest in less.items()
+                if name not in self.space.required and any(p.is_exported for p in rest.neighbourly)
+            ]
             least = min(spare, key=worths.__getitem__, default=None)
             if least is None or worths[least] >= _WORTH_A_PART:
                 return model, worths
@@ -182,7 +212,7 @@ class Climb:
             trial = self.trials.estimate(model)
             standing = self.trials.standing(trial, self.best)
             self._lead = standing.lead
-            if standing.lead > max(WORTH_A_MOVE, standing.error / 2):
+            if is_ahead(standing):
                 self.best = trial
         return self.best is not before
 

@@ -1,6 +1,6 @@
 """The learned ranker as a finalist: what it keeps of the panel, and how it does on new users."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from cfsql.engine import packing
@@ -31,24 +31,21 @@ class Contender:
         self,
         trials: Trials,
         blend: Model,
-        parts: Sequence[Part],
+        merits: Mapping[Part, float],
         features: Sequence[Feature],
         seed: int,
     ) -> None:
+        """`merits` has the parts, each with its metric when it is alone."""
         self.trials, self.backend, self._blend, self._seed = trials, trials.backend, blend, seed
-        self.parts, self.features = list(parts), tuple(features)
-        alike = [sum(other.name == part.name for other in parts) for part in parts]
-        weights = [
-            round(blend.weights[one.name] / n, 3) for one, n in zip(parts, alike, strict=True)
-        ]
+        self._merits, self.parts, self.features = merits, list(merits), tuple(features)
         self.model = Model.ranked(
-            list(zip(parts, weights, strict=True)),
+            [(part, self._weight(part)) for part in self.parts],
             Ranker(self.features),
             trend=blend.trend,
             half_life=blend.half_life,
             slow_half_life=blend.slow_half_life,
         )
-        self._votings = sum(part.count_votings for part in parts)
+        self._votings = sum(part.count_votings for part in self.parts)
         self._terms = ranker.count_terms(self._votings, features)
         self._described = {period: self._describe(period) for period in trials.periods}
         self.examples = union(self._examples(period) for period in trials.periods).kept()
@@ -78,12 +75,12 @@ class Contender:
             if part not in needed and loss(part) < max(_CHANCE, _WORTH_A_PART * weight):
                 del kept[part]
         worths = {source: loss(source) for source in kept}
-        parts = [part for part in self.parts if part in kept]
+        merits = {part: merit for part, merit in self._merits.items() if part in kept}
         features = [feature for feature in self.features if feature in kept]
         if len(kept) < len(self.parts) + len(self.features):
             for table in (self.examples, *self._described.values()):
                 self.backend.free(table)
-        return Contender(self.trials, self._blend, parts, features, self._seed), worths
+        return Contender(self.trials, self._blend, merits, features, self._seed), worths
 
     def judged(self) -> Trial:
         """Each half of the users is ranked by what was learned from the other half alone."""
@@ -102,6 +99,12 @@ class Contender:
     def learned(self) -> Model:
         """From all validation users."""
         return replace(self.model, ranker=self._learned(self.examples, _MOST_TREES))
+
+    def _weight(self, part: Part) -> float:
+        """Parts of one kind share its weight in the blend, by the squares of their merits."""
+        alike = {one: x**2 + 1e-9 for one, x in self._merits.items() if one.name == part.name}
+        share = alike[part] / sum(alike.values())
+        return max(round(self._blend.weights[part.name] * share, 3), 0.001)
 
     def _learned(self, examples: Relation, most_trees: int) -> Ranker:
         weights = learn_weights(self.backend, examples, self._terms).weights

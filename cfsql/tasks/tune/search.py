@@ -5,12 +5,11 @@ from dataclasses import replace
 from cfsql.engine.reporter import counted
 from cfsql.parts.base import Part
 from cfsql.tasks.tune.budget import Budget
-from cfsql.tasks.tune.climb import WORTH_A_MOVE, Climb
+from cfsql.tasks.tune.climb import WORTH_A_MOVE, Climb, is_ahead
 from cfsql.tasks.tune.contender import FEWEST_USERS, Contender, Source
 from cfsql.tasks.tune.space import Space, trimmed
 from cfsql.tasks.tune.trials import Trial, Trials
 
-_BEYOND_CHANCE = 1.645  # standard errors, which luck exceeds one time in twenty
 _CHEAP_PAIRS = 30_000  # on more, the ladders get fewer trials in proportion, since each costs more
 _TIME_FOR_A_RANKER = 0.7  # under --minutes, the share that may be gone when it is begun
 
@@ -37,7 +36,7 @@ class Search:
         judged = contender and contender.judged()
         if contender and judged:
             self._tell("Judged the ranker on users that it had not learned from", judged)
-            if self._beats(judged, plain := self._plain(climb)):
+            if is_ahead(self.trials.standing(judged, plain := self._plain(climb))):
                 winner = replace(judged, model=contender.learned())
                 self._tell("Learned the ranker from all validation users", winner)
                 self.finalists = [winner, plain]
@@ -55,7 +54,8 @@ class Search:
         # The blend's own choice of each kind comes first, and serves `similar` and `publish`.
         kinds, chosen = list(blend.parts), list(blend.parts.values())
         parts = sorted(dict.fromkeys([*chosen, *panel]), key=lambda part: kinds.index(part.name))
-        whole = Contender(self.trials, blend, parts, self.space.features, self._seed)
+        merits = {part: climb.alone(part) for part in parts}
+        whole = Contender(self.trials, blend, merits, self.space.features, self._seed)
         if whole.users() < FEWEST_USERS:
             return None
         contender, self.leanings = whole.pruned({parts[0], *climb.pruned()[0].parts.values()})
@@ -69,14 +69,11 @@ class Search:
         blend, self.worths = climb.pruned()
         return self.trials.exact(trimmed(blend, list(blend.parts)))
 
-    def _beats(self, trial: Trial, rival: Trial) -> bool:
-        standing = self.trials.standing(trial, rival)
-        return standing.lead > max(WORTH_A_MOVE, _BEYOND_CHANCE * standing.error)
-
     def _simplest(self, best: Trial) -> Trial:
         """One of the blend's parts by itself wins a tie."""
         blend = best.model
-        for part in blend.neighbourly if len(blend.parts) > 1 else ():
+        may_shrink = len(blend.parts) > 1 and blend.parts.keys().isdisjoint(self.space.required)
+        for part in blend.neighbourly if may_shrink else ():
             if part.is_exported and not self.budget.is_late():
                 alone = self.trials.of_one_part(trimmed(blend, [part.name]))
                 self.finalists.append(alone)

@@ -1,10 +1,11 @@
 """What `tune` may try on the data at hand. Each part says what suits it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from cfsql.engine.base import Backend
 from cfsql.engine.plan import step
 from cfsql.errors import UsageError
 from cfsql.parts import PARTS
@@ -19,6 +20,7 @@ from cfsql.workspace.base import Data
 WEIGHTS = (0.03, 0.08, 0.2, 0.45, 0.7, 1.0, 1.5, 2.2, 3.3, 5.0, 8.0)
 TRENDS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 _MOST_KINDS = 20
+_LOOK_WEIGHTS = (0.3, 0.1, 0.03)  # beside 1 for a sale
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,14 @@ class Space:
     facts: Facts
     kind_weights: tuple[KindWeights, ...]
     fixed: Mapping[str, Any]  # options that the user gave
+    required: Collection[str] = ()  # parts that stay in the model, if they suit the data
 
     @classmethod
     def of(
         cls, data: Data, log: Log, is_ordered: bool, include_seen: bool, fixed: Mapping[str, Any]
     ) -> "Space":
         backend = data.backend
-        [has], pairs = backend.rows(log.contents), backend.value(log.pairs.count())
+        [has], pairs = backend.rows(log.contents), backend.value(log.voting.count())
         days = 0.0
         if has["times"]:
             [period] = backend.rows(log.period)
@@ -43,22 +46,27 @@ class Space:
             "rating": has["ratings"],
             "quantity": has["quantities"],
         }
-        kind_weights = []
-        for power in (0.5, 1.0) if has["kinds"] else ():
-            rows = backend.rows(step("tasks/tune/kind_weights", events=log.events, power=power))
-            # A name with a comma could not be typed after --event-weights.
-            named = tuple((row["kind"], row["weight"]) for row in rows if "," not in row["kind"])
-            kind_weights += [named] if 1 < len(named) <= _MOST_KINDS else []
-        by_rarity = sorted(kind_weights[-1] if kind_weights else (), key=lambda pair: pair[1])
+        has_looks = log.meanings.has_sales and any(
+            row["meaning"] == "look" for row in backend.rows(log.kinds)
+        )
+        if has_looks:
+            goal, kind_weights = "sale", [(("look", weight),) for weight in _LOOK_WEIGHTS]
+        else:
+            goal, kind_weights = _by_rarity(backend, log) if has["kinds"] else (None, [])
+        [sizes] = backend.rows(step("tasks/tune/sizes", occasions=log.occasions))
         items = backend.value(Graph.of(log).items.count())
         facts = Facts(
             pairs,
             items,
+            sizes["users"],
+            sizes["steps"],
+            sizes["events"],
             days,
             is_ordered and days > 0,
             include_seen,
             tuple(name for name, is_there in strengths.items() if is_there),
-            tuple(kind for kind, _ in by_rarity),
+            goal,
+            has_looks,
             data.catalogue(),
             has_titles=2 * backend.value(data.titles().count()) > items,
         )
@@ -67,7 +75,8 @@ class Space:
     @cached_property
     def panel(self) -> dict[str, list[Part]]:
         """For each part that suits the data, the settings to try."""
-        counts = self.facts.include_seen and "count" in self.facts.strengths
+        repeats_tell = self.facts.include_seen or self.facts.has_looks
+        counts = repeats_tell and "count" in self.facts.strengths
         usual = {"weight": "count"} if counts else {}
         panel = {
             name: [kind.taking({**usual, **one, **self.fixed}) for one in kind.panel(self.facts)]
@@ -100,6 +109,17 @@ class Space:
             is_set = part.applies(name, vars(part)) and getattr(part, name) is not None
             if is_set and (self.facts.days or part.declared()[name].needs != "times"):
                 yield name
+
+
+def _by_rarity(backend: Backend, log: Log) -> tuple[str | None, list[KindWeights]]:
+    """The rarest kind of event, and weights that favour rare kinds mildly and then strongly."""
+    tries: list[KindWeights] = []
+    for power in (0.5, 1.0):
+        rows = backend.rows(step("tasks/tune/kind_weights", occasions=log.occasions, power=power))
+        # A name with a comma could not be typed after --event-weights.
+        named = tuple((row["kind"], row["weight"]) for row in rows if "," not in row["kind"])
+        tries += [named] if 1 < len(named) <= _MOST_KINDS else []
+    return (max(tries[-1], key=lambda pair: pair[1])[0] if tries else None), tries
 
 
 def rungs(ladder: Sequence[float], value: float, direction: int) -> list[float]:

@@ -73,8 +73,14 @@ class Period:
             ]
         return self._shortlists[part]
 
-    def gains(self, lists: Relation) -> Relation:
-        metrics = self._examiner.user_metrics(self._widest, lists.once(), run=0, fold=self.number)
+    def gains_of_other(self, model: Model) -> Relation:
+        """For a model from outside the search, which may number the items in its own way."""
+        ranking = self._examiner.ranking(model, size="many")
+        return self.gains(ranking.lists(), ranking)
+
+    def gains(self, lists: Relation, ranking: Ranking | None = None) -> Relation:
+        ranking = ranking or self._widest
+        metrics = self._examiner.user_metrics(ranking, lists.once(), run=0, fold=self.number)
         per_user = replace(metrics, kind="view")
         return step("tasks/tune/gains", user_metrics=per_user, metric=self._metric).kept()
 
@@ -101,6 +107,9 @@ class Trials:
 
     def exact(self, model: Model) -> Trial:
         return Trial(model, union(one.gains(one.ranking(model).lists()) for one in self.periods))
+
+    def of_other(self, model: Model) -> Trial:
+        return Trial(model, union(period.gains_of_other(model) for period in self.periods))
 
     def estimate(self, model: Model) -> Trial:
         """From the parts' shortlists, so that other weights or another trend cost little."""

@@ -13,6 +13,7 @@ from cfsql.tasks.splits import Cut, Split, hold_out
 # In the units of sql/tasks/tune/sample.sql. A visit's step has one hit, and so teaches least.
 # Under `last`, a larger sample would hide so many latest steps that it changes the trends.
 _SAMPLES = {"random": 260_000, "last": 110_000, "time": 260_000, "visits": 320_000}
+_FEWEST_HITS = 3000
 _ENOUGH_PAIRS = 150_000
 _MOST_COPIES = 5
 # Each held-out visit makes several cases, so fewer will do, and the trend stays fresher.
@@ -48,11 +49,9 @@ class Validation:
         test = cut.test(self.judge)
         if not self.include_seen:
             test = test.where("not is_repeat")
-        earlier, size = (
-            (cut.histories or cut.train).pairs,
-            _SAMPLES[self.kind] // self._split().parts,
-        )
-        test = step("tasks/tune/sample", test=test, earlier=earlier, size=size).kept()
+        earlier, periods = (cut.histories or cut.train).pairs, self._split().parts
+        sizes = {"size": _SAMPLES[self.kind] // periods, "hits": _FEWEST_HITS // periods}
+        test = step("tasks/tune/sample", test=test, earlier=earlier, **sizes).kept()
         if not backend.value(test.count()):
             raise self._too_little()
         if self.kind == "last":
