@@ -13,7 +13,7 @@ from support import Recorder, cli, clustered, frame, write_pairs
 import cfsql
 from cfsql import DataError, UsageError
 from cfsql.parts import ItemCF, Next, Trending, UserCF
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import as_flags, built_in, restored, saved
 from cfsql.tasks.tune import space, tuned, validation
 from cfsql.tasks.tune.search import Search
 from cfsql.tasks.tune.trials import METRICS
@@ -183,7 +183,7 @@ def test_a_plain_call_compares_with_a_standing_model_and_keeps_a_required_part(d
     db.load(groceries(), catalogue=shelves)
     options = {"validate": "time", "include_seen": True, "budget": 3}
     with db._workspace.command():
-        found = tuned(db._workspace, options, Model.named("popular", {}), keep=["content"])
+        found = tuned(db._workspace, options, built_in("popular", {}), keep=["content"])
     assert "content" in found.model.parts
     assert found.score > 2 * found.incumbent_score
     popular = db.evaluate("popular", split="time", include_seen=True)
@@ -341,10 +341,10 @@ def test_readers_are_served_meanwhile_and_an_interrupt_keeps_the_stored_model():
 
 def test_every_kind_of_winner_survives_storage():
     options = {"k": 9, "gamma": 0.3, "mix": 0.25, "damping": 0.6, "user_side": "k=5,gamma=0"}
-    model = Model.named("blend", options)
-    assert Model.from_saved("blend", model.saved()) == model
+    model = built_in("blend", options)
+    assert restored("blend", saved(model)) == model
     assert (
-        model.as_flags()
+        as_flags(model)
         == "blend --k 9 --gamma 0.3 --damping 0.6 --mix 0.25 --user-side k=5,gamma=0.0"
     )
 

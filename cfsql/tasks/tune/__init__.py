@@ -11,7 +11,7 @@ from cfsql.errors import DataError, UsageError
 from cfsql.options import Option, Options, checked, option
 from cfsql.parts.log import Log
 from cfsql.parts.settings import Valuation
-from cfsql.ranking.model import PART_OPTIONS, Model
+from cfsql.ranking.model import PART_OPTIONS, Model, saved
 from cfsql.ranking.rules import Rules
 from cfsql.store.results import save_tuned
 from cfsql.tasks import checks
@@ -24,7 +24,8 @@ from cfsql.tasks.tune.space import Space
 from cfsql.tasks.tune.summary import Summary
 from cfsql.tasks.tune.trials import METRICS, Trials
 from cfsql.tasks.tune.validation import Validation
-from cfsql.workspace.base import Data, Workspace
+from cfsql.workspace.base import Data
+from cfsql.workspace.local import LocalWorkspace
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def tuned(
         return Tuned(winner.model, trials.value(winner), theirs)
 
 
-def tune(workspace: Workspace, options: Mapping[str, Any]) -> list[Row]:
+def tune(workspace: LocalWorkspace, options: Mapping[str, Any]) -> list[Row]:
     tuning, rules = Tuning.of(options), Rules.of(options)
     split = Split.of({**options, "periods": None, "days": None})  # those are for validation
     backend, reporter = workspace.backend, workspace.reporter
@@ -121,7 +122,7 @@ def tune(workspace: Workspace, options: Mapping[str, Any]) -> list[Row]:
         summary = Summary(search, search.run(), tuning.metric, rules)
         board, words = summary.leaderboard(), summary.in_words()
     chosen_on = split.saved(backend, log)
-    save_tuned(store, summary.winner.model.saved(), chosen_on)
+    save_tuned(store, saved(summary.winner.model), chosen_on)
     if tuning.export is not None:
         write_model(replace(summary.winner.model, chosen_on=chosen_on), Path(tuning.export))
         reporter.note(f"Wrote {tuning.export}.")
@@ -160,7 +161,7 @@ def _search(
     return Search(trials, space, budget, tuning.metric, rules.seed)
 
 
-def _check(workspace: Workspace, tuning: Tuning, kind: str, test: object) -> None:
+def _check(workspace: LocalWorkspace, tuning: Tuning, kind: str, test: object) -> None:
     """Before minutes are spent."""
     if isinstance(test, str | PathLike) and not Path(test).exists():
         raise DataError(f"Cannot read {test}: No such file or directory. Check the path.")

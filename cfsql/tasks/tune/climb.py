@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from cfsql.parts.base import Neighbourly, Part
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Blend
 from cfsql.tasks.tune.budget import Budget, SpentError
 from cfsql.tasks.tune.space import TRENDS, WEIGHTS, Space, is_valid, rungs, weighed, with_part
 from cfsql.tasks.tune.trials import Standing, Trials
@@ -61,7 +61,7 @@ class Climb:
 
     def try_panel(self) -> list[Part]:
         """Puts each of the panel's other settings in its part's place. Returns all that ran."""
-        before, kinds = self.best, self.best.model.first_part.event_weights
+        before, kinds = self.best, self.best.model.valuation.event_weights
         panel = [
             part.taking(vars(part) | {"event_weights": kinds})
             for name in before.model.parts
@@ -119,7 +119,7 @@ class Climb:
         if self.best is not before:
             self._weigh()
 
-    def pruned(self) -> tuple[Model, dict[str, float]]:
+    def pruned(self) -> tuple[Blend, dict[str, float]]:
         """Without what adds next to nothing, and the share of the metric that the rest add."""
         best = self.best
         while True:
@@ -205,7 +205,7 @@ class Climb:
             return False
         return self._offer([model])
 
-    def _offer(self, models: Iterable[Model]) -> bool:
+    def _offer(self, models: Iterable[Blend]) -> bool:
         """Moves to each of these whose lead is clear of the noise."""
         before = self.best
         for model in models if not self.budget.is_late() else ():
@@ -217,5 +217,5 @@ class Climb:
         return self.best is not before
 
 
-def _without(model: Model, name: str) -> Model:
+def _without(model: Blend, name: str) -> Blend:
     return replace(model, parts={other: one for other, one in model.parts.items() if other != name})

@@ -9,7 +9,7 @@ from cfsql.parts.base import Part
 from cfsql.parts.kernel import top
 from cfsql.parts.tuning import Feature
 from cfsql.ranking import ranker
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Blend, Ranked
 from cfsql.ranking.ranker import Ranker
 from cfsql.tasks.tune.learning import grow_trees, learn_weights
 from cfsql.tasks.tune.trials import MACROS, Period, Trial, Trials
@@ -30,7 +30,7 @@ class Contender:
     def __init__(
         self,
         trials: Trials,
-        blend: Model,
+        blend: Blend,
         merits: Mapping[Part, float],
         features: Sequence[Feature],
         seed: int,
@@ -38,7 +38,7 @@ class Contender:
         """`merits` has the parts, each with its metric when it is alone."""
         self.trials, self.backend, self._blend, self._seed = trials, trials.backend, blend, seed
         self._merits, self.parts, self.features = merits, list(merits), tuple(features)
-        self.model = Model.ranked(
+        self.model = Ranked.over(
             [(part, self._weight(part)) for part in self.parts],
             Ranker(self.features),
             trend=blend.trend,
@@ -82,7 +82,7 @@ class Contender:
                 self.backend.free(table)
         return Contender(self.trials, self._blend, merits, features, self._seed), worths
 
-    def judged(self) -> Trial:
+    def judged(self) -> Trial[Ranked]:
         """Each half of the users is ranked by what was learned from the other half alone."""
         others = (self.examples.where(f"half <> {half}") for half in (0, 1))
         rankers = [self._learned(examples, _JUDGED_TREES) for examples in others]
@@ -96,7 +96,7 @@ class Contender:
             gains.append(period.gains(lists.kept(Job("Judging the ranker", described.count()))))
         return Trial(self.model, union(gains))
 
-    def learned(self) -> Model:
+    def learned(self) -> Ranked:
         """From all validation users."""
         return replace(self.model, ranker=self._learned(self.examples, _MOST_TREES))
 
@@ -125,9 +125,8 @@ class Contender:
 
     def _describe(self, period: Period) -> Relation:
         ranking = period.ranking(self.model)
-        return ranking.described(period.shortlists(self.model)).kept(
-            ranking.job("Finding features")
-        )
+        candidates = self.model.candidates(ranking.ballot, period.shortlists(self.model))
+        return candidates.kept(ranking.job("Finding features"))
 
     def _halves(self, period: Period) -> Relation:
         return step(

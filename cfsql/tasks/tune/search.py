@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from cfsql.engine.reporter import counted
 from cfsql.parts.base import Part
+from cfsql.ranking.model import Blend, Model
 from cfsql.tasks.tune.budget import Budget
 from cfsql.tasks.tune.climb import WORTH_A_MOVE, Climb, is_ahead
 from cfsql.tasks.tune.contender import FEWEST_USERS, Contender, Source
@@ -20,11 +21,11 @@ class Search:
     ) -> None:
         self.trials, self.space, self.budget = trials, space, budget
         self._metric, self._seed = metric, seed
-        self.finalists: list[Trial] = []
+        self.finalists: list[Trial[Model]] = []
         self.worths: dict[str, float] = {}  # the share of the blend's metric that goes without each
         self.leanings: dict[Source, float] = {}  # the ranker's fit that goes without each
 
-    def run(self) -> Trial:
+    def run(self) -> Trial[Model]:
         climb = Climb(self.trials, self.space, self.budget)
         self._tell(f"Started with a blend of {', '.join(climb.best.model.parts)}", climb.best)
         climb.weigh_kinds()
@@ -65,15 +66,16 @@ class Search:
         )
         return contender
 
-    def _plain(self, climb: Climb) -> Trial:
+    def _plain(self, climb: Climb) -> Trial[Model]:
         blend, self.worths = climb.pruned()
         return self.trials.exact(trimmed(blend, list(blend.parts)))
 
-    def _simplest(self, best: Trial) -> Trial:
+    def _simplest(self, best: Trial[Model]) -> Trial[Model]:
         """One of the blend's parts by itself wins a tie."""
         blend = best.model
-        may_shrink = len(blend.parts) > 1 and blend.parts.keys().isdisjoint(self.space.required)
-        for part in blend.neighbourly if may_shrink else ():
+        if not isinstance(blend, Blend) or blend.parts.keys() & self.space.required:
+            return best
+        for part in blend.neighbourly:
             if part.is_exported and not self.budget.is_late():
                 alone = self.trials.of_one_part(trimmed(blend, [part.name]))
                 self.finalists.append(alone)
@@ -81,6 +83,6 @@ class Search:
                     best = alone
         return best
 
-    def _tell(self, done: str, trial: Trial) -> None:
+    def _tell(self, done: str, trial: Trial[Model]) -> None:
         value = self.trials.value(trial)
         self.trials.backend.reporter.note(f"{done}: {self._metric} {value:.2f}.")

@@ -13,7 +13,7 @@ from cfsql.parts.base import Part
 from cfsql.parts.graph import Graph
 from cfsql.parts.log import Log
 from cfsql.parts.tuning import Facts, Feature, KindWeights
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Blend, Model, Ranked, as_options, restored, saved
 from cfsql.ranking.ranker import Ranker
 from cfsql.workspace.base import Data
 
@@ -92,16 +92,16 @@ class Space:
     def half_lives(self) -> list[float]:
         return [self.facts.share_of_days(0.5**halvings) for halvings in range(10, 0, -1)]
 
-    def start(self) -> Model:
+    def start(self) -> Blend:
         parts = {name: first for name, [first, *_] in self.panel.items()}
         mix = tuple((name, part.start_weight) for name, part in parts.items())
-        model = Model("blend", parts, mix=mix, trend=0.5 if self.facts.is_ordered else 0.0)
+        model = Blend("blend", parts, mix=mix, trend=0.5 if self.facts.is_ordered else 0.0)
         return replace(model, half_life=self.half_lives[5]) if self.facts.days else model
 
-    def widest(self) -> Model:
+    def widest(self) -> Ranked:
         """With all that may be tried, so that every trial numbers its items alike."""
         members = [(part, 1.0) for parts in self.panel.values() for part in parts]
-        return Model.ranked(members, Ranker(self.features))
+        return Ranked.over(members, Ranker(self.features))
 
     def settings(self, part: Part) -> Iterator[str]:
         """Those of its ladders that this data and its other settings leave room for."""
@@ -135,21 +135,21 @@ def is_valid(part: Part) -> bool:
     return True
 
 
-def with_part(model: Model, part: Part) -> Model:
+def with_part(model: Blend, part: Part) -> Blend:
     return replace(model, parts={**model.parts, part.name: part})
 
 
-def weighed(model: Model, name: str, weight: float) -> Model:
+def weighed(model: Blend, name: str, weight: float) -> Blend:
     return replace(model, mix=tuple((model.weights | {name: weight}).items()))
 
 
-def trimmed(model: Model, names: Sequence[str]) -> Model:
+def trimmed(model: Blend, names: Sequence[str]) -> Model:
     """With these parts alone, just as its printed options give it."""
     parts = {name: model.parts[name] for name in names}
     if followers := [name for name, part in parts.items() if not part.has_own_flag][1:]:
         # These take the options that the others share.
         others = trimmed(model, [name for name in names if name not in followers])
-        shared = {**others.options(), **parts[names[0]].differences({})}
+        shared = {**as_options(others), **parts[names[0]].differences({})}
         parts |= {name: parts[name].taking(shared) for name in followers}
     reads_half_life = model.trend or any(part.reads_half_life for part in parts.values())
     kept = replace(
@@ -159,4 +159,4 @@ def trimmed(model: Model, names: Sequence[str]) -> Model:
         half_life=model.half_life if reads_half_life else Model.half_life,
         slow_half_life=model.slow_half_life if model.trend else None,
     )
-    return Model.from_saved(kept.kind, kept.saved())
+    return restored(kept.kind, saved(kept))

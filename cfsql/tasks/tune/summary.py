@@ -7,7 +7,7 @@ from cfsql.engine.base import Row
 from cfsql.engine.reporter import counted
 from cfsql.parts import PARTS
 from cfsql.parts.base import Part
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Model, Ranked, Single, as_flags
 from cfsql.ranking.rules import Rules
 from cfsql.tasks.tune.search import Search
 from cfsql.tasks.tune.trials import Trial
@@ -16,7 +16,7 @@ from cfsql.tasks.tune.trials import Trial
 @dataclass(frozen=True)
 class Summary:
     search: Search
-    winner: Trial
+    winner: Trial[Model]
     metric: str
     rules: Rules
 
@@ -31,7 +31,7 @@ class Summary:
                 "rank": rank,
                 "model": trial.model.kind,
                 self.metric: value(trial),
-                "options": trial.model.as_flags().partition(" ")[2],
+                "options": as_flags(trial.model).partition(" ")[2],
             }
             for rank, trial in enumerate(ranked, 1)
         ]
@@ -43,7 +43,7 @@ class Summary:
             f"Its {self.metric} on {counted(search.trials.users, 'validation list')} is "
             f"{search.trials.value(self.winner):.2f}."
         )
-        if model.ranker:
+        if isinstance(model, Ranked):
             lines = [
                 opening,
                 "It is a learned ranker, and leans on these, by what each adds to all the others:",
@@ -52,7 +52,7 @@ class Summary:
                 "Options cannot describe a ranker. `tune --export FILE.json` writes it to a file.",
             ]
         else:
-            flags = f"{model.as_flags()} --n {self.rules.n}"
+            flags = f"{as_flags(model)} --n {self.rules.n}"
             lines = [
                 f"{opening} It uses:",
                 *self._ingredients(),
@@ -79,7 +79,7 @@ class Summary:
         for source in sorted(leanings, key=lambda source: -leanings[source]):
             share = f"  {max(leanings[source], 0) / total:6.1%}"
             if isinstance(source, Part):
-                flags = Model.of_part(source).as_flags()
+                flags = as_flags(Single.of_part(source))
                 yield f"{share} {names[source]}: {source.summary} ({flags})"
             elif not source.is_context:
                 yield f"{share} {source.name}: {source.in_words()}"
@@ -90,7 +90,7 @@ class Summary:
         for kind in (kind for kind in PARTS.values() if kind.is_rival(space.facts)):
             part = kind.taking(space.fixed)
             lives = space.half_lives[1::2] if kind.reads_half_life else [Model.half_life]
-            models = (Model.of_part(part, half_life=days) for days in lives)
+            models = (Single.of_part(part, half_life=days) for days in lives)
             theirs = max(trials.value(trials.exact(model)) for model in models)
             lead = trials.value(self.winner) - theirs
             how = f"{abs(lead):.2f} {'ahead of' if lead >= 0 else 'behind'}"

@@ -3,22 +3,25 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Generic, TypeVar
 
 from cfsql.engine.plan import Relation, step, union
 from cfsql.parts.base import Part
 from cfsql.ranking import ranker
 from cfsql.ranking.lists import Ranking
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Blend, Model, Ranked
 from cfsql.tasks.evaluate import Examiner
 
 METRICS = ("ndcg", "user_recall", "recall", "precision", "map", "mrr", "hit_rate")
 MACROS = ("tasks/tune/macros",)
 _ESTIMATE_ROWS = 300_000  # of one part, over all users
 
+AnyModel = TypeVar("AnyModel", bound=Model, covariant=True)
+
 
 @dataclass(frozen=True)
-class Trial:
-    model: Model
+class Trial(Generic[AnyModel]):
+    model: AnyModel
     gains: Relation
 
 
@@ -32,11 +35,11 @@ class Standing:
 class Period:
     """One cut of the data into what is learned from and what must be found. Most have one."""
 
-    def __init__(self, number: int, examiner: Examiner, widest: Model, metric: str) -> None:
+    def __init__(self, number: int, examiner: Examiner, widest: Ranked, metric: str) -> None:
         self.number, self._examiner, self._metric = number, examiner, metric
         self._widest = examiner.ranking(widest, size="many")
         self.served = self._widest.recipients.served
-        self._under = widest  # whose trend the shortlists are chosen under
+        self._under: Model = widest  # whose trend the shortlists are chosen under
         self._shortlists: dict[Part, list[tuple[Relation, float]]] = {}
 
     @cached_property
@@ -88,7 +91,7 @@ class Period:
 class Trials:
     """Makes plans. Nothing runs until a standing is asked for."""
 
-    def __init__(self, examiners: Sequence[Examiner], widest: Model, metric: str) -> None:
+    def __init__(self, examiners: Sequence[Examiner], widest: Ranked, metric: str) -> None:
         self.backend, self.n = examiners[0].data.backend, examiners[0].rules.n
         self.periods = [Period(at, one, widest, metric) for at, one in enumerate(examiners)]
         self.users: int = sum(self.backend.value(one.served.count()) for one in self.periods)
@@ -105,38 +108,41 @@ class Trials:
             for rows, _ in period.shortlists_of(part):
                 self.backend.table(rows)
 
-    def exact(self, model: Model) -> Trial:
+    def exact(self, model: Model) -> Trial[Model]:
         return Trial(model, union(one.gains(one.ranking(model).lists()) for one in self.periods))
 
-    def of_other(self, model: Model) -> Trial:
+    def of_other(self, model: Model) -> Trial[Model]:
         return Trial(model, union(period.gains_of_other(model) for period in self.periods))
 
-    def estimate(self, model: Model) -> Trial:
+    def estimate(self, model: Blend) -> Trial[Blend]:
         """From the parts' shortlists, so that other weights or another trend cost little."""
+        return Trial(model, self._estimated(model))
+
+    def _estimated(self, model: Model) -> Relation:
         gains = []
         for period in self.periods:
             shortlists = period.shortlists(model)
             best = [(rows.where(f"rank <= {self._depth:d}").kept(), w) for rows, w in shortlists]
             scores = ranker.pooled(best, period.ranking(model).trends)
             gains.append(period.gains(step("tasks/tune/likely_lists", scores=scores, n=self.n)))
-        return Trial(model, union(gains))
+        return union(gains)
 
-    def of_one_part(self, model: Model) -> Trial:
+    def of_one_part(self, model: Model) -> Trial[Model]:
         """Exact. Where the part's shortlist already is the model's list, it is not ranked again."""
-        part = model.first_part
+        [part] = model.parts.values()
         is_listed = part.count_votings == 1 and self.n <= ranker.SHORTLIST
         if is_listed and all(period.follows(model) for period in self.periods):
-            return Trial(model, self.estimate(replace(model, mix=((part.name, 1.0),))).gains)
+            return Trial(model, self._estimated(model))
         return self.exact(model)
 
-    def standing(self, trial: Trial, rival: Trial) -> Standing:
+    def standing(self, trial: Trial[Model], rival: Trial[Model]) -> Standing:
         found = step("tasks/tune/standing", MACROS, mine=trial.gains, theirs=rival.gains)
         return Standing(*(self.backend.value(found[name]) for name in ("value", "lead", "error")))
 
-    def value(self, trial: Trial) -> float:
+    def value(self, trial: Trial[Model]) -> float:
         return self.standing(trial, trial).value
 
-    def keep_only(self, trials: Iterable[Trial]) -> None:
+    def keep_only(self, trials: Iterable[Trial[Model]]) -> None:
         """Frees all tables but those behind these trials, which the next ones will share."""
         behind, waiting = set[Relation](), [trial.gains for trial in trials]
         while waiting:
