@@ -12,6 +12,7 @@ from cfsql.api.erasure import ErasureMethods
 from cfsql.api.evaluation import EvaluationMethods
 from cfsql.api.lists import ListsMethods
 from cfsql.api.publishing import PublishingMethods
+from cfsql.api.site import SiteMethods
 from cfsql.api.tuning import TuningMethods
 from cfsql.engine.answer import Answer
 from cfsql.engine.reporter import Reporter
@@ -73,6 +74,7 @@ class Database(
     EvaluationMethods[Result],
     TuningMethods[Result],
     PublishingMethods[Result],
+    SiteMethods[Result],
 ):
     """Made by `connect`. Methods return DataFrames; see `into` for files.
 

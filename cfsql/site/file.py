@@ -100,7 +100,10 @@ class SiteFile:
 
     def required(self, keys: Keys, kind: type[Kind], example: str) -> Kind:
         if not (value := self.get(keys, kind)):
-            raise self.error(keys, f"{'.'.join(keys)} is missing. Add {keys[-1]} = {example}.")
+            place = f" under [{'.'.join(keys[:-1])}]" if keys[1:] else " at the top"
+            raise self.error(
+                keys, f"{'.'.join(keys)} is missing. Add {keys[-1]} = {example}{place}."
+            )
         return value
 
     def table(self, *keys: str) -> dict[str, Any]:
