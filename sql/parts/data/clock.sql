@@ -27,24 +27,30 @@ believed as (
     where is_believed or not is_overdue
 ),
 
-people as (
-    select max(day) as day, row_number() over (order by max(day) desc) as place
-    from believed
+each_person as (
+    select max(day) as last_day from believed
     group by person
 ),
 
 runner_up as (
-    select max(case when place = 2 then day end) as day, count(*) as people from people
+    select max(case when place = 2 then last_day end) as day, count(*) as people
+    from (
+        select last_day, row_number() over (order by last_day desc) as place from each_person
+    ) as placed
+),
+
+dates as (
+    select distinct floor(believed.day) as whole_day
+    from believed
+    cross join runner_up
+    where believed.day <= runner_up.day
 ),
 
 active_days as (
     select
-        floor(believed.day) - lag(floor(believed.day)) over (order by floor(believed.day)) as gap,
-        row_number() over (order by floor(believed.day) desc) as place
-    from believed
-    cross join runner_up
-    where believed.day <= runner_up.day
-    group by floor(believed.day)
+        whole_day - lag(whole_day) over (order by whole_day) as gap,
+        row_number() over (order by whole_day desc) as place
+    from dates
 ),
 
 patience as (
