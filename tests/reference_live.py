@@ -4,6 +4,7 @@ import random
 from collections import Counter, defaultdict
 from dataclasses import astuple, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from reference_ledger import ledger, meaning_of
 
@@ -49,6 +50,7 @@ class Shop:
     best_sellers: list = field(default_factory=list)
     attributes: dict = field(default_factory=dict)  # (item, column): values
     weight: float = 0.4
+    agreement: float = 0
     include_seen: bool = False
     has_sales: bool = False
     liked: float | None = None
@@ -112,10 +114,12 @@ class Shop:
                 shelves[value].append(rank)
         shelves = [one for one in shelves.items() if len(one[1]) > self.shelf_size]
         capped = {id: self._values(id, self.caps) for id in self.items}
-        cap_no = {value: at for at, value in enumerate(sorted({*sum(capped.values(), [])}))}
+        cap_no = {value: at for at, value in enumerate(sorted({*chain(*capped.values())}))}
         about = (self.name, self.model, "{}", stored_time(START))
         return {
-            "placements": [(*about, self.weight, self.include_seen, False, self.liked)],
+            "placements": [
+                (*about, self.weight, self.include_seen, False, self.liked, self.agreement)
+            ],
             "candidates": [
                 (user[whose], rank, item[id], score, share, 1, None)
                 for whose, listed in self.lists.items()
@@ -126,6 +130,11 @@ class Shop:
                 (item[voter], item[id], vote)
                 for voter, votes in self.votes.items()
                 for id, vote in votes.items()
+            ],
+            "vote_totals": [
+                (item[voter], sum(map(abs, votes.values())))
+                for voter, votes in self.votes.items()
+                if votes
             ],
             "event_weights": list(self.event_weights.items()),
             "step_weights": list(enumerate(self.step_weights, 1)),
@@ -191,8 +200,11 @@ class Shop:
             one for one in new + (published if has_undone else []) if one in standing
         ], has_undone
 
+    def _weight(self, event):
+        return self.event_weights.get(event.event, self.event_weights.get(meaning_of(event)[0], 1))
+
     def _voters(self, events, cart):
-        new = [((0, one.turn), one.item, self.event_weights.get(one.event, 1)) for one in events]
+        new = [((0, one.turn), one.item, self._weight(one)) for one in events]
         new += [((1, place), item, 1) for place, item in enumerate(cart) if item in self.items]
         new = [one for one in new if one[2] > 0]
         steps = sorted({when for when, _, _ in new}, reverse=True)
@@ -206,7 +218,7 @@ class Shop:
         return {item: voters[item] for item in latest[:20]}
 
     def _allowed(self, items, user, exclude, filter):
-        accounts = ledger(sum(self._events_of(user), []), self.has_sales)
+        accounts = ledger([*chain(*self._events_of(user))], self.has_sales)
         barred = {
             item
             for (_, item), account in accounts.items()
@@ -219,6 +231,9 @@ class Shop:
             if item not in {*barred, *self.sold_out, *exclude}
             and all(set(self.attributes.get((item, n), ())) & set(filter[n]) for n in filter or {})
         ]
+
+    def _mixed(self, stored, voted):
+        return stored + voted + self.agreement * (stored * max(voted, 0)) ** 0.5
 
     def _scored(self, user, items):
         """{item: (score, reason)}, the best first."""
@@ -234,7 +249,7 @@ class Shop:
 
         kept = {item: (1 - self.weight) * share for item, _, share in stored}
         mixed = {
-            item: kept.get(item, 0) + self.weight * sum(ballots[item].values()) / total
+            item: self._mixed(kept.get(item, 0), self.weight * sum(ballots[item].values()) / total)
             for item in [*kept, *(one for one in self.items if one in ballots)]
         }
         scored = {}
@@ -334,8 +349,9 @@ def random_shop(seed):
         weight=chance.choice([0.3, 0.5]),
         include_seen=seed % 3 == 0,
         has_sales=seed % 4 > 0,
+        agreement=4 * (seed % 2),
         liked=chance.choice([None, 3]),
-        event_weights={"buy": 3.0, "cart": 0.0},
+        event_weights={"buy": 3.0, "cart": 0.0, "look": 0.25},
         step_weights=chance.choice([(1.0,) * 50, (1.0, 0.5, 0.3)]),
         pins=dict(zip(some(3), chance.sample(range(1, 8), 3), strict=False)),
         caps=chance.choice([{}, {}, {"kind": 2}, {"kind": 3, "shop's colour": 4}]),

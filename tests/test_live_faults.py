@@ -81,7 +81,7 @@ def test_a_published_purchase_that_is_returned_is_no_vote_and_no_reason(shop):
     shop.record("C01", matches, "return", quantity=100)
     others = [one for one in ids(bought) if one != matches]
     barred = set(PRODUCTS.index) - set(ids(shop.recommend("C01", n=40)))
-    listed, as_visit = shop.recommend("C01"), shop.recommend(items=others, exclude=barred)
+    listed, as_visit = shop.recommend("C01"), shop.recommend(None, [*others, "POST"], 10, barred)
     assert matches in barred
     assert ids(listed) == ids(as_visit)
     assert [one["score"] for one in listed] == pytest.approx([one["score"] for one in as_visit])

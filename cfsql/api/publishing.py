@@ -10,9 +10,9 @@ from cfsql.ingest.options import Reading
 from cfsql.ranking.model import MODEL_OPTIONS
 from cfsql.ranking.placement import Placement
 from cfsql.ranking.rules import Rules
-from cfsql.store import results
 from cfsql.tasks.ids import Ids
 from cfsql.workspace.base import Result
+from cfsql.workspace.local import LocalWorkspace, with_database
 
 # Each request says how many items it wants.
 _RULES = {name: one for name, one in Rules.declared().items() if name != "n"}
@@ -60,20 +60,24 @@ class PublishingMethods(Connection[Result]):
         In Python, `cfsql.live` answers from the target. The result has the sizes of the tables.
         """
         from cfsql.serving import target_at, values
+        from cfsql.tasks import targets
         from cfsql.tasks.publish import DEFAULT, Entry, Publishing, publish
+        from cfsql.tasks.publish.unerased import without_erased
 
         name = DEFAULT if as_ is None else values.text("--as", as_)
         placement = Placement(name, self._model(model, options), Rules.of(options))
         entry, reading = Entry(placement, Publishing.of(options), users), Reading.of(options)
         files = (to, users, *placement.rules.files)
         with target_at(to) as target:
-            # The target is noted before it has any user, so that `forget` cannot miss it.
             with self._command(*files) as workspace:
-                workspace.store.check_ratings()
+                workspace.log()  # without events, no target is made
                 target.prepare()
-                results.remember_target(workspace.store, target.name)
-            with self._command(*files) as workspace:
-                return self._rows(publish(workspace, [entry], target, reading, force, True))
+            has_database = isinstance(workspace, LocalWorkspace)
+            if has_database:  # before the target has any user, so that `forget` cannot miss it
+                targets.join(with_database(workspace), target)
+            with self._command(*files):
+                data = workspace if has_database else without_erased(workspace, target)
+                return self._rows(publish(data, [entry], target, reading, force, keeps_others=True))
 
     def outcome(
         self,

@@ -18,12 +18,11 @@ MAX_RANKED = 1_000  # items in one call of `rank`
 Filter = Mapping[str, object] | None
 
 _FUNCTIONS = {
-    "recommend": "select * from cfsql.recommend($user_id::text, $items, $n, $exclude, $filter, "
+    "recommend": "cfsql.recommend($user_id::text, $items, $n, $exclude, $filter, "
     "$personal, $placement, $skipped, $capped)",
-    "similar": "select * from cfsql.similar_items($item_id::text, $n, $exclude, $filter, "
+    "similar": "cfsql.similar_items($item_id::text, $n, $exclude, $filter, "
     "$user_id, $placement, $skipped)",
-    "rank": "select item_id, score, title, reason "
-    "from cfsql.rank_items($user_id::text, $items, $placement, $personal)",
+    "rank": "cfsql.rank_items($user_id::text, $items, $placement, $personal)",
 }
 
 
@@ -65,10 +64,7 @@ def rank(
 ) -> list[Listed]:
     given = list(dict.fromkeys(values.texts("items", items, MAX_RANKED)))
     rows = _rows(target, "rank", items=given, personal=personal, **_whose(user, placement))
-    return [
-        {"rank": rank, "item_id": item_id, "score": score, "title": title, "reason": reason}
-        for rank, (item_id, score, title, reason) in enumerate(rows, 1)
-    ]
+    return _as_dicts(rows, 1)
 
 
 def placement_name(target: Target, placement: object = None) -> str:
@@ -85,20 +81,24 @@ def placement_name(target: Target, placement: object = None) -> str:
 def _page(target: Target, name: str, after: object, **asked: Any) -> Page:
     earlier = shown_before(after)
     asked["exclude"] += earlier
-    listed = [
-        {"rank": rank, "item_id": item_id, "score": score, "title": title, "reason": reason}
-        for rank, item_id, score, title, reason in _rows(
-            target, name, skipped=len(earlier), **asked
-        )
-    ]
+    listed = _as_dicts(_rows(target, name, skipped=len(earlier), **asked), len(earlier) + 1)
     return Page(listed, earlier, is_last=len(listed) < asked["n"])
+
+
+def _as_dicts(rows: list[Row], first_rank: int) -> list[Listed]:
+    return [
+        {"rank": rank, "item_id": item_id, "score": score, "title": title, "reason": reason}
+        for rank, (item_id, score, title, reason) in enumerate(rows, first_rank)
+    ]
 
 
 def _rows(target: Target, name: str, **asked: Any) -> list[Row]:
     """Names are checked only if the call fails, since that takes a query."""
     try:
         if not target.is_in_process:
-            return target.call(_FUNCTIONS[name], **asked)
+            return target.call(
+                f"select item_id, score, title, reason from {_FUNCTIONS[name]}", **asked
+            )
         with target.reading() as session:
             rows = steps.listed(session, name, asked)
     except DatabaseError:

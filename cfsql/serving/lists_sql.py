@@ -7,7 +7,13 @@ from cfsql.serving.target import sql
 
 _INCLUDE = re.compile(r"\bfrom (\w+)\((\w*)\)")
 # The first input of each file that has one. The others read their tables by name.
-_INPUTS = {"meanings": "events", "ledger": "meanings", "allowed": "queue", "filtered": "stretch"}
+_INPUTS = {
+    "meanings": "events",
+    "ledger": "meanings",
+    "allowed": "queue",
+    "filtered": "stretch",
+    "ruled": "queue",
+}
 _SHARED_WITH_THE_BATCH = ("meanings", "ledger")
 
 
@@ -25,8 +31,7 @@ def _included(call: re.Match[str]) -> str:
         text = re.sub(r"(?m)^((?:with )?\w+ as) \($", r"\1 materialized (", text)
     else:
         text = query(f"lists/{name}")
-    if table:
-        own = _INPUTS[name]
+    if table and table != (own := _INPUTS[name]):
         text = re.sub(rf"\bfrom {own}\b", f"from {table} as {own}", text)
     return f"from ({text}){alias or f' as {name}_rows'}"
 

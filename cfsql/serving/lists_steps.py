@@ -17,6 +17,7 @@ _PLACEMENT = (
     "include_seen",
     "is_bought_only",
     "liked",
+    "agreement",
     "user_no",
     "has_events",
     "has_caps",
@@ -81,7 +82,7 @@ def _votes(session: Session, known: Asked) -> Asked:
 def _voters(session: Session, known: Asked) -> Asked:
     rows = session.run(query("lists/voters"), **known)
     return {
-        "voters": [item_no for item_no, weight in rows if weight is not None],
+        "voters": [item_no for item_no, weight in rows if weight is not None] or None,
         "weights": [weight for _, weight in rows if weight is not None],
         "disputed": [item_no for item_no, weight in rows if weight is None],
     }

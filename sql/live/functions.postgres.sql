@@ -93,7 +93,7 @@ begin
         has_list := not is_rebuilt;
         {voting}
     end if;
-    return query {recommend};
+    return query select row_number() over () + skipped, * from ({recommend}) as listed;
 end
 $body$;
 
@@ -125,7 +125,7 @@ declare
 begin
     perform check_call(placement, n, items, 0, filter);
     {shared steps}
-    return query {similar};
+    return query select row_number() over () + skipped, * from ({similar}) as listed;
 end
 $body$;
 
@@ -200,6 +200,7 @@ set extra_float_digits = 1
     include_seen boolean;
     is_bought_only boolean;
     liked double precision;
+    agreement double precision;
     user_no integer;
     has_events boolean;
     has_caps boolean;
@@ -213,8 +214,8 @@ set extra_float_digits = 1
 
 {shared steps}:
     select * from ({lists/placement}) as found
-    into placement_no, visit_weight, include_seen, is_bought_only, liked, user_no, has_events,
-        has_caps, pin_count;
+    into placement_no, visit_weight, include_seen, is_bought_only, liked, agreement, user_no,
+        has_events, has_caps, pin_count;
     if is_filtered then
         select
             array_agg(name || '=' || value),

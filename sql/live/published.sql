@@ -67,6 +67,7 @@ create table history (
 
 -- A call that names no placement gets `default`, or else the lowest number. The settings are JSON.
 -- A rating below `liked` casts no vote. A placement that is_bought_only is never filled up.
+-- `agreement` weighs the bonus of an item that both the stored list and the votes favour.
 create table placements (
     placement_no integer primary key,
     name text not null unique,
@@ -76,7 +77,8 @@ create table placements (
     visit_weight double precision not null,
     include_seen boolean not null,
     is_bought_only boolean not null,
-    liked double precision
+    liked double precision,
+    agreement double precision not null
 );
 
 -- Each user's list, without pins. The shares fall with the rank, and add up to 1. Under a cap or
@@ -112,7 +114,16 @@ create table votes (
     primary key (placement_no, voter_item_no, item_no)
 ) without rowid;
 
--- What a new event weighs, by its kind and by how far back it is. Earlier steps cast no vote.
+-- The sum of the sizes of each voter's votes.
+create table vote_totals (
+    placement_no integer,
+    voter_item_no integer,
+    total double precision not null,
+    primary key (placement_no, voter_item_no)
+) without rowid;
+
+-- What a new event weighs, by its kind or meaning and by how far back it is. Earlier steps cast no
+-- vote.
 create table event_weights (
     placement_no integer,
     kind text,

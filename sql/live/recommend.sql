@@ -1,10 +1,10 @@
 -- The live list: a user's stored list, moved by the votes of what they have touched since.
 -- It is the last step of a call, after placement.sql, wanted.sql and voters.sql in lists/.
 -- `from NAME(x)` stands for lists/NAME.sql, meanings.sql or ledger.sql, with x as its first input.
--- Input:  the tables of published.sql; the parameters of allowed.sql and fillers.sql; $n, $skipped
---         (the items of earlier pages), the lists $voters and $weights, $has_list (false leaves
---         the stored list out), and the lists $undone and $emptied from undone.sql
--- Output: rank, item_id, score, title, reason
+-- Input:  the tables of published.sql; the parameters of allowed.sql, fillers.sql and ruled.sql;
+--         the lists $voters and $weights, or null; $has_list (false leaves the stored list out);
+--         and from undone.sql $has_undone and the lists $undone and $emptied
+-- Output: item_id, score, title, reason, in order
 -- Ties:   go to the stored rank, then to the smaller id. Rounding keeps a float's last bits
 --         from deciding them.
 -- A cross join tells SQLite to read its tables in the order given.
@@ -42,119 +42,105 @@ ballots as not materialized (
 
 -- 1. The stored list and the votes each add up to 1, and are mixed as 1 - w to w.
 mix as materialized (
-    select 1 - $visit_weight as per_share, $visit_weight / sum(abs(vote)) as per_vote
-    from ballots
+    select $visit_weight / sum(voters.weight * totals.total) as per_vote
+    from voters
+    cross join vote_totals as totals
+    where totals.placement_no = $placement_no and voters.voter_item_no = totals.voter_item_no
 ),
 
-scores as not materialized (
-    select item_no, min(rank) as stored_rank, sum(score) as score
+sides as not materialized (
+    select
+        item_no,
+        min(rank) as stored_rank,
+        coalesce(sum(case when rank is not null then term end), 0) * (1 - $visit_weight) as stored,
+        coalesce(sum(case when rank is null then term end) * (select per_vote from mix), 0) as voted
     from (
-        select item_no, rank, share * (select per_share from mix) as score from my_list
+        select item_no, rank, share as term from my_list
         union all
-        select item_no, null as rank, vote * (select per_vote from mix) as score from ballots
-    ) as both_sides
+        select item_no, null as rank, vote as term from ballots
+    ) as terms
     group by item_no
 ),
 
--- 2. The pins, all of these in order, and the best-sellers. This queue is read only as far as is
--- needed, so most requests sort out just its first 2 N. SQLite may ignore an order without a limit.
-my_pins as not materialized (
-    select item_no, rank - $skipped as rank from pins
-    where placement_no = $placement_no
+scores as not materialized (
+    select
+        item_no,
+        stored_rank,
+        stored + voted
+        + case when stored > 0 and voted > 0 then $agreement * sqrt(stored * voted) else 0 end
+            as score
+    from sides
 ),
 
-ranked as not materialized (
-    select item_no, stored_rank, score from scores
+-- 2. These in order, and then the best-sellers. The queue is read only as far as is needed, so most
+-- calls sort out just its first 2 N. SQLite may ignore an order that has no limit.
+unmoved as not materialized (
+    select item_no, rank as stored_rank, share as score, cast(null as integer) as reason_no
+    from my_list
+    where $voters is null
+    order by rank
+    limit 1000000
+),
+
+moved as not materialized (
+    select item_no, stored_rank, score, cast(null as integer) as reason_no from scores
     order by round(score * 1e12) desc, stored_rank asc nulls last, item_no asc
 ),
 
-unpinned as (
-    select *, cast(null as integer) as reason_no
-    from (select * from ranked limit 2 * $n) as likely  -- noqa: AM09
+queue as not materialized (
+    select * from unmoved
     union all
-    select *, null as reason_no
-    from (select * from ranked limit 1000000 offset 2 * $n) as unlikely  -- noqa: AM09
+    select * from (select * from moved limit 2 * $n) as likely  -- noqa: AM09
+    where $voters is not null
+    union all
+    select * from (select * from moved limit 1000000 offset 2 * $n) as unlikely  -- noqa: AM09
+    where $voters is not null
     union all
     select item_no, null as stored_rank, null as score, reason_no from fillers()
     where item_no not in (select item_no from my_list union all select item_no from ballots)
 ),
 
-queue as (
-    select
-        item_no,
-        cast(null as integer) as stored_rank,
-        cast(null as double precision) as score,
-        cast(null as integer) as reason_no,
-        rank as pin_rank
-    from (select * from my_pins order by rank limit 1000000) as pinned
+-- 3. Keep the first N that the live rules allow.
+chosen as (
+    select *, false as is_pinned
+    from (select * from allowed(queue) limit +$n) as plain  -- noqa: AM09
+    where not $has_caps and $pin_count = 0
     union all
-    select *, null as pin_rank from unpinned
-    where item_no not in (select item_no from my_pins)
-),
-
--- 3. Keep the first N that the live rules and the caps allow. The stored list and each of the 20
--- voters keep the caps by themselves, so N items that fit are among the first 25 N.
-pool as materialized (
-    select *, row_number() over () as turn
-    from (
-        select * from allowed(queue)
-        limit case when $has_caps then 25 else 1 end * $n + $pin_count  -- noqa: AM09
-    ) as passed
-),
-
-chosen as not materialized (
-    select * from pool
-    where
-        (not $has_caps or turn in (select turn from capped()))
-        and (pin_rank is null or pin_rank <= $n)
-),
-
--- The third pin, if it wants rank 7, has four of the other items before it.
-placed as (
-    select
-        *,
-        row_number() over (order by coalesce(
-            pin_rank - place + 0.5 + (select count(pin_rank) from chosen), place
-        ), pin_rank) as rank
-    from (select *, row_number() over () as place from chosen) as numbered
+    select * from ruled(queue)
+    where $has_caps or $pin_count > 0
 )
 
 -- A side that is alone keeps its own scores. The reason is the largest single term of the score.
 select
-    list.rank + $skipped as rank,
-    items.item_id,
+    (select item_id from items where item_no = list.item_no) as item_id,
     case
         when list.score is null then 0.0
-        when mix.per_vote is null then stored.score
-        when not exists (select 1 from my_list) then list.score / mix.per_vote
+        when (select per_vote from mix) is null
+            then (select score from my_list where rank = list.stored_rank)
+        when not exists (select 1 from my_list) then list.score / (select per_vote from mix)
         else list.score
     end as score,
-    items.title,
-    case when list.pin_rank is not null then 'pinned' else coalesce((
+    (select title from items where item_no = list.item_no) as title,
+    case when list.is_pinned then 'pinned' else coalesce((
         select
             case
-                when voter.item_no = list.item_no then 'you chose this recently'
-                else 'goes with ' || coalesce(voter.title, voter.item_id)
+                when item_no = list.item_no then 'you chose this recently'
+                else 'goes with ' || coalesce(title, item_id)
             end
-        from ballots
-        cross join items as voter
-        where
-            ballots.item_no = list.item_no and ballots.voter_item_no = voter.item_no
-            and (stored.share is null or vote * mix.per_vote > stored.share * mix.per_share)
-        order by vote desc, voter.item_no asc
-        limit 1
+        from items
+        where $voters is not null and item_no = (
+            select voter_item_no from ballots
+            where item_no = list.item_no and (list.stored_rank is null or (
+                vote * (select per_vote from mix)
+                > (select share from my_list where rank = list.stored_rank) * (1 - $visit_weight)
+            ))
+            order by vote desc, voter_item_no asc
+            limit 1
+        )
     ), (
         select reason from reasons
-        where
-            placement_no = $placement_no
-            and reason_no = coalesce(stored.reason_no, list.reason_no)
+        where placement_no = $placement_no and reason_no = coalesce(
+            list.reason_no, (select reason_no from my_list where rank = list.stored_rank)
+        )
     )) end as reason
-from placed as list
-cross join mix
-cross join items
-left join candidates as stored
-    on
-        stored.placement_no = $placement_no
-        and stored.user_no = $user_no and list.stored_rank = stored.rank
-where list.item_no = items.item_no and list.rank <= $n
-order by list.rank;
+from chosen as list;

@@ -1,6 +1,6 @@
 -- An item's stored neighbours, under the live rules. In PostgreSQL it is cfsql.similar_items().
--- Input:  items, neighbours; $item_id, $n, $skipped, and the parameters of lists/allowed.sql
--- Output: rank, item_id, score, title, reason
+-- Input:  items, neighbours; $item_id, $n, and the parameters of lists/allowed.sql
+-- Output: item_id, score, title, reason, in order
 with viewed as not materialized (
     select * from items
     where item_id = $item_id
@@ -14,7 +14,6 @@ nearest as (
 )
 
 select
-    row_number() over (order by chosen.rank) + $skipped as rank,
     items.item_id,
     chosen.similarity as score,
     items.title,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from typing import Protocol
 
 from cfsql.engine.answer import Answer
 from cfsql.engine.plan import Relation
@@ -13,24 +14,28 @@ from cfsql.tasks.publish.placed import Placed
 from cfsql.tasks.publish.settings import DEFAULT, Entry, Publishing
 from cfsql.tasks.publish.shared import Shared, Table
 from cfsql.tasks.publish.sources import Sources
-from cfsql.workspace.base import Workspace
+from cfsql.workspace.base import Data, Result, Sink
 
 __all__ = ["DEFAULT", "Entry", "Publishing", "publish"]
 
 _NEW_FOR = timedelta(days=1)
 
 
+class Publishable(Data, Protocol):
+    def deliver(self, sink: Sink[Result], answer: Relation) -> Result: ...
+
+
 def publish(
-    data: Workspace,
+    data: Publishable,
     entries: Sequence[Entry],
     target: Target,
-    reading: Reading = Reading(),
+    reading: Reading | None = None,
     force: bool = False,
     keeps_others: bool = False,
 ) -> list[dict[str, object]]:
     """Replaces the target's placements in one step. Returns the sizes of each."""
     backend, recorded = data.backend, _recorded_times(target)
-    sources = [Sources(data, entry, reading) for entry in entries]
+    sources = [Sources(data, entry, reading or Reading()) for entry in entries]
     shared = Shared(
         data,
         [ids for one in sources for ids in one.named_items],

@@ -5,16 +5,21 @@ from functools import cached_property
 
 from cfsql.engine.plan import Relation, Text, step, union
 from cfsql.options import flag
-from cfsql.parts.catalogue import attributes
 from cfsql.parts.limits import Limits
 from cfsql.parts.recipients import Recipients
-from cfsql.ranking.rules import Rules
+from cfsql.ranking.model import Ranked
+from cfsql.ranking.rules import Trait
 from cfsql.serving.target import Row
 from cfsql.tasks.publish.shared import Shared, Table, no_rows
 from cfsql.tasks.publish.sources import Sources
+from cfsql.tasks.recommend.lookup import Lookup
+from cfsql.tasks.recommend.rule_reader import RuleReader
 
 _STEPS = 50  # of a visit, that vote
+# A ranker's scores are sharp, and a plain sum with them lets one side decide alone.
+_AGREEMENT = 4.0
 _CATALOGUE = "catalogue"  # the rule that is in force without being given
+_NO_PHRASES = no_rows(phrase_no="integer", because_no="integer", reason="varchar")
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,11 @@ class Placed:
                 "reason",
             ),
             "votes": (self._votes and self._votes.without("rank"), "voter_item_no", "item_no"),
+            "vote_totals": (
+                self._votes and step("tasks/publish/vote_totals", votes=self._votes),
+                "voter_item_no",
+                "total",
+            ),
             "step_weights": (self._step_weights, "step", "weight"),
             "neighbours": (self._neighbours, "item_no", "rank"),
             "best_sellers": (line.without("reason"), "rank", "item_no"),
@@ -83,15 +93,15 @@ class Placed:
 
     def _settings(self, published_at: str | None) -> dict[str, list[Row]]:
         sources, entry = self.sources, self.sources.entry
-        model, valuation = sources.model, sources.model.first_part
-        include_seen = sources.rules.include_seen or model.includes_seen
+        model, valuation = sources.model, sources.model.valuation
+        include_seen = sources.stranger.ballot.include_seen or sources.is_bought_only
         about = (entry.placement.name, model.name, entry.as_json(), published_at)
         live = (entry.settings.visit_weight, include_seen, sources.is_bought_only, valuation.liked)
         rules = {name: f"{flag(name)} {text}" for name, text in entry.given_rules.items()}
         if sources.data.catalogue():
             rules[_CATALOGUE] = "only items of the catalogue"
         return {
-            "placements": [(*about, *live)],
+            "placements": [(*about, *live, _AGREEMENT * isinstance(model, Ranked))],
             "event_weights": self.shared.spelled(valuation.event_weights),
             "rules": [(name, text.removesuffix(" True")) for name, text in rules.items()],
         }
@@ -104,29 +114,25 @@ class Placed:
     def _lists(self) -> tuple[Relation, Relation] | None:
         return self.sources.lists if self.sources.entry.settings.depth else None
 
-    def _limits(self, rules: Rules) -> Limits:
-        """Over all items of the publication, of which a model may know only those that sold."""
-        recommender = self.sources.recommender.anew()
-        recommender.graph = replace(recommender.graph, items=self.shared.items)
-        return recommender.rule_reader(rules, Recipients.everyone(recommender.graph)).limits()
+    @cached_property
+    def _limits(self) -> Limits:
+        """The rules over all items of the publication. A model may know only those that sold."""
+        sources = self.sources
+        graph = replace(sources.recommender.graph, items=self.shared.items)
+        rules = sources.entry.placement.rules.without(Trait.PER_USER | Trait.ADDS_ITEMS)
+        ids, everyone = Lookup(sources.data, graph), Recipients.everyone(graph)
+        # The model's own lists have checked these rules.
+        return RuleReader(ids, sources.reading, lambda check: None, rules, everyone).limits()
 
     @cached_property
     def _left_out(self) -> Relation | None:
-        items, rules = self.shared.items, self.sources.entry.placement.rules
-        allowed = {
-            name: self._limits(replace(Rules(), **{name: getattr(rules, name)})).allowed(
-                items, "number"
-            )
-            for name in ("only", "exclude", "where")
-            if getattr(rules, name) is not None
-        }
+        items, limits = self.shared.items, self._limits
+        barred = {name: items.outside("number", rows) for name, rows in limits.only.items()}
+        barred |= {name: items.among("number", rows) for name, rows in limits.excluded.items()}
         if catalogue := self.sources.data.catalogue():
-            allowed[_CATALOGUE] = items.among("id", catalogue.rows("item_id"), "item_id")
-        barred = [
-            items.outside("number", rows).columns(item_no="number", rule=f"'{name}'")
-            for name, rows in allowed.items()
-        ]
-        return union(barred).kept() if barred else None
+            barred[_CATALOGUE] = items.outside("id", catalogue.rows("item_id"), "item_id")
+        named = [rows.columns(item_no="number", rule=f"'{name}'") for name, rows in barred.items()]
+        return union(named).kept() if named else None
 
     @cached_property
     def _allowed(self) -> Relation:
@@ -139,7 +145,7 @@ class Placed:
         leaders = no_rows(item_no="integer", rank="integer")
         if stranger.rules.variety:
             leaders = stranger.filled(stranger.lists())
-        caps = self._capped and step("ranking/caps", attributes=self._capped)
+        caps = self._limits.caps
         return step(
             "tasks/publish/line",
             allowed=self._allowed,
@@ -152,17 +158,10 @@ class Placed:
             wording=fallback.wording,
         ).kept()
 
-    @cached_property
-    def _capped(self) -> Relation | None:
-        """(item_no, attribute, cap)."""
-        catalogue, caps = self.sources.data.catalogue(), dict(self.sources.rules.max_per)
-        if not (catalogue and caps):
-            return None
-        return attributes(catalogue.values(caps, "--max-per"), self.shared.items).kept()
-
     @property
     def _caps(self) -> Relation | None:
-        return self._capped and step("tasks/publish/caps", attributes=self._capped)
+        capped = self._limits.capped
+        return capped and step("tasks/publish/caps", attributes=capped)
 
     @property
     def _pins(self) -> Relation | None:
@@ -174,7 +173,7 @@ class Placed:
 
     @property
     def _excluded_pairs(self) -> Relation | None:
-        if not (pairs := self.sources.excluded_pairs):
+        if not (pairs := self.sources.stranger.rulebook.limits.banned_ids):
             return None
         numbered = {"owners": self.shared.users, "numbers": self.shared.items}
         banned = step("ranking/banned", pairs=pairs, **numbered)
@@ -211,6 +210,3 @@ class Placed:
         return step(
             "tasks/publish/neighbours", nearest=nearest, items=self.shared.renumbering(items)
         )
-
-
-_NO_PHRASES = no_rows(phrase_no="integer", because_no="integer", reason="varchar")

@@ -1,11 +1,12 @@
 """What is asked of `publish` for one placement."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
 
 from cfsql.options import Options, option
+from cfsql.ranking.model import saved
 from cfsql.ranking.placement import Placement
 from cfsql.ranking.rules import Trait
 from cfsql.tasks.ids import Ids
@@ -34,7 +35,7 @@ class Entry:
     """A placement, and how much of it to store."""
 
     placement: Placement
-    settings: Publishing = Publishing()
+    settings: Publishing = field(default_factory=Publishing)
     users: "Ids | None" = None  # who gets a stored list, if not everyone
 
     @property
@@ -53,7 +54,7 @@ class Entry:
         model = self.placement.model
         return json.dumps(
             {
-                "model": model.name if model.is_stored else model.saved(),
+                "model": model.name if model.is_stored else saved(model),
                 "rules": self.given_rules,
                 "users": None if self.users is None else _named(self.users),
                 **asdict(self.settings),

@@ -3,22 +3,33 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cfsql.engine.plan import Relation, step, union
+from cfsql.engine.plan import Relation, step
 from cfsql.ingest.options import Reading
-from cfsql.parts.again import Again
 from cfsql.parts.baselines import Baseline, Popular, Trending
 from cfsql.parts.item import ItemCF
 from cfsql.parts.log import Log
 from cfsql.parts.recipients import Recipients
 from cfsql.ranking.lists import Ranking
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import Model, Single
+from cfsql.ranking.rulebook import Rulebook
 from cfsql.ranking.rules import Rules, Trait
 from cfsql.tasks.ids import typed
 from cfsql.tasks.publish.settings import Entry
-from cfsql.tasks.publish.shared import no_rows
 from cfsql.tasks.recommend import Recommender, Whom
 from cfsql.tasks.similar import Subjects
 from cfsql.workspace.base import Data
+
+_LENT = ("trend", "half_life", "slow_half_life", "learn_from")  # to a borrowed ItemCF
+_LEADERS = 100  # best-sellers that variety puts in order
+
+
+class _KeepingPushedOut(Rulebook):
+    """Its lists go on with what caps and variety have pushed out, so that a target can tell."""
+
+    def lists(self, scores: Relation, n: int) -> Relation:
+        plain, scores = Rulebook(replace(self.limits, caps=None)), scores.once()
+        both = {"ruled": super().lists(scores, n), "plain": plain.lists(scores, n)}
+        return step("tasks/publish/with_pushed_out", **both)
 
 
 @dataclass(frozen=True)
@@ -46,7 +57,7 @@ class Sources:
 
     @property
     def is_bought_only(self) -> bool:
-        return all(isinstance(part, Again) for part in self.model.parts.values())
+        return self.entry.placement.is_repeats_only
 
     @property
     def named_items(self) -> list[Relation]:
@@ -55,18 +66,8 @@ class Sources:
 
     @property
     def named_users(self) -> list[Relation]:
-        return [self.excluded_pairs.columns(id="user_id")] if self.excluded_pairs else []
-
-    @cached_property
-    def excluded_pairs(self) -> Relation | None:
-        if self.rules.exclude_pairs is None:
-            return None
-        everyone = Recipients.everyone(self.recommender.graph)
-        return (
-            self.recommender.anew()
-            .ranking(everyone, self.rules)
-            .rulebook.limits.banned.arguments["pairs"]
-        )
+        pairs = self.stranger.rulebook.limits.banned_ids
+        return [pairs.columns(id="user_id")] if pairs else []
 
     @cached_property
     def fallback(self) -> Baseline:
@@ -76,13 +77,9 @@ class Sources:
     @cached_property
     def stranger(self) -> Ranking:
         """The best-sellers under the rules. No user has the empty id."""
-        rules = replace(self.rules.without(Trait.PER_USER), n=100, fallback=self.fallback.name)
+        rules = replace(self.rules, n=_LEADERS, fallback=self.fallback.name, only_bought=False)
         no_one = Recipients.of_users(self.recommender.graph, typed([""]), "id", "few")
-        recommender = self.recommender.anew()
-        recommender.check_data(self.rules)
-        ranking = recommender.ranking(no_one, rules)
-        recommender.check()
-        return ranking
+        return self.recommender.ranking(no_one, rules)
 
     @cached_property
     def lists(self) -> tuple[Relation, Relation]:
@@ -90,22 +87,14 @@ class Sources:
         rules = replace(self.rules, n=self.entry.settings.depth, fallback=None)
         if not rules.variety:  # the live query places pins, which only variety must know of
             rules = rules.without(Trait.ADDS_ITEMS)
-        users, recommender = self.entry.users, self.recommender.anew()
+        users, recommender = self.entry.users, self.recommender
         whom = Whom.of(self.model, users=users, everyone=users is None)
         ranking = recommender.ranking(recommender.recipients(whom, rules), rules)
-        recommender.check()
-        reasons = ranking.filled_reasons(ranking.reasons(best_only=True).kept())
-        reasons = step("tasks/publish/anonymous_reasons", reasons=reasons)
-        worded = recommender.answers.worded_lists(
-            ranking,
-            reasons.columns("* replace (if(cause = 'user', null, because_no) as because_no)"),
-        )
-        worded = worded.columns(
-            "*",
-            phrase_no="dense_rank() over (order by reason, because_no)",
-            plain_rank="cast(null as integer)",
-        ).kept()
-        return worded, worded.columns("distinct phrase_no", "because_no", "reason")
+        if not rules.given(Trait.PER_LIST):
+            lists, phrases = recommender.answers.phrases(ranking, ranking.reasoned())
+            return lists.columns("*", plain_rank="cast(null as integer)"), phrases
+        ranking = replace(ranking, rulebook=_KeepingPushedOut(**vars(ranking.rulebook)))
+        return recommender.answers.phrases(ranking, ranking.reasoned())
 
     @property
     def _for_an_item(self) -> Rules:
@@ -114,14 +103,15 @@ class Sources:
 
     def _by_itemcf(self) -> Recommender:
         """For a model that has no neighbours of its own."""
-        first = self.model.first_part
+        first = self.model.valuation
         part = ItemCF(liked=first.liked, event_weights=first.event_weights)
-        model = replace(self.model, name=part.as_model(), parts={part.name: part})
+        own = {name: getattr(self.model, name) for name in _LENT}
+        model = Single.of_part(part, **own)
         return Recommender(self.data, model, self.reading)
 
     @cached_property
     def voting(self) -> Recommender:
-        return self.recommender.anew() if self.model.neighbourly else self._by_itemcf()
+        return self.recommender if self.model.neighbourly else self._by_itemcf()
 
     @cached_property
     def lone_lists(self) -> tuple[Relation, Relation]:
@@ -142,9 +132,6 @@ class Sources:
     def nearest(self) -> tuple[Relation, Relation]:
         """The answer of `similar --all`, and the items by whose numbers it goes."""
         has_own = any(part.side == "item" for part in self.model.neighbourly)
-        recommender = self.recommender.anew() if has_own else self._by_itemcf()
+        recommender = self.recommender if has_own else self._by_itemcf()
         rules = replace(self._for_an_item, include_seen=False)
-        answer = Subjects("item", None).answer(recommender, rules, within_k=False, by_id=True)
-        while answer.name != "supports":
-            answer = answer.arguments.get("supports") or answer.arguments["entries"]
-        return answer.arguments["neighbours"].kept(answer.job), recommender.graph.items
+        return Subjects("item", None).nearest(recommender, rules), recommender.graph.items

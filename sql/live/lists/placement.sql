@@ -8,6 +8,7 @@ select
     include_seen,
     is_bought_only,
     liked,
+    agreement,
     (select user_no from users where user_id = $user_id) as user_no,
     exists (select 1 from events where user_id = $user_id) as has_events,
     exists (select 1 from caps where placement_no = placements.placement_no) as has_caps,

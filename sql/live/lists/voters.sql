@@ -10,7 +10,7 @@ with fresh as materialized (
 ),
 
 voting_events as (
-    select item_no, time, kind from fresh
+    select item_no, time, kind, meaning from fresh
     where
         units > 0 and (is_hit or not $is_bought_only)
         and (time > (select new_after from publication)) is not false
@@ -20,7 +20,7 @@ voting_events as (
         )) is not false
     union all
     select * from (
-        select item_no, time, lower(event) as kind from history as past
+        select item_no, time, lower(event) as kind, meaning from history as past
         where
             $is_rebuilt and user_no = $user_no and standing > 0
             and ($liked is null or item_no in (
@@ -49,6 +49,9 @@ visit as (
         coalesce((
             select weight from event_weights
             where placement_no = $placement_no and kind = one.kind
+        ), (
+            select weight from event_weights
+            where placement_no = $placement_no and kind = one.meaning
         ), 1) as weight
     from voting_events as one
     where item_no not in (select cast(value as integer) from json_each($disputed)) or exists (

@@ -31,7 +31,7 @@ insert into excluded_pairs select 1, user_no, item_no from old_history
 where is_barred and (latest_at is null or (select include_seen from old_publication));
 
 insert into placements
-select 1, 'default', model, settings, published_at, visit_weight, include_seen, false, liked
+select 1, 'default', model, settings, published_at, visit_weight, include_seen, false, liked, 0
 from old_publication;
 
 insert into candidates
@@ -40,6 +40,9 @@ select 1, user_no, rank, item_no, score, share, reason_no, null from old_candida
 insert into reasons select 1, reason_no, reason, null from old_reasons;
 
 insert into votes select 1, voter_no, item_no, vote from old_votes;
+
+insert into vote_totals select 1, voter_no, sum(abs(vote)) from old_votes
+group by voter_no;
 
 insert into event_weights select 1, lower(event), max(weight) from old_event_weights
 group by lower(event);

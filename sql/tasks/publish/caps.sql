@@ -1,4 +1,4 @@
--- The capped values of each item, as lists/capped.sql tallies them.
+-- The capped values of each item, as lists/ruled.sql tallies them.
 -- Input:  attributes (item_no, attribute, cap)
 -- Output: caps, as in live/published.sql
 with numbered as (
