@@ -30,6 +30,16 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make test` needs no server, so a test that asks for PostgreSQL in any way is slow."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        names = [one for one in parameters if isinstance(one, str)]
+        if {"postgres_cluster", "postgres", "pooled"} & {*item.fixturenames, *names}:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def postgres_cluster():
     with Cluster.started() as cluster:
@@ -40,6 +50,24 @@ def postgres_cluster():
 def postgres(postgres_cluster):
     """The URL of a new, empty database."""
     return postgres_cluster.new_database()
+
+
+@pytest.fixture(scope="session")
+def pgbouncer(postgres_cluster):
+    with postgres_cluster.pooler() as port:
+        yield port
+
+
+@pytest.fixture
+def pooled(postgres, postgres_cluster, pgbouncer):
+    """The URL of the same database, through PgBouncer in transaction mode."""
+    return postgres.replace(f":{postgres_cluster.port}/", f":{pgbouncer}/")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def address(request):
+    """A place for a target, of each kind."""
+    return "shop.sqlite" if request.param == "sqlite" else request.getfixturevalue(request.param)
 
 
 @pytest.fixture(autouse=True)

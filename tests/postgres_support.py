@@ -1,11 +1,12 @@
-"""A real PostgreSQL server of the tests' own, on a free port of the loopback address."""
+"""A real PostgreSQL and PgBouncer of the tests' own, on free ports of the loopback address."""
 
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -22,7 +23,9 @@ def free_port():
 def program(name):
     """Debian keeps the server's programs off PATH."""
     installed = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
-    return installed[-1] if installed else shutil.which(name)
+    return (
+        installed[-1] if installed else shutil.which(name) or shutil.which(name, path="/usr/sbin")
+    )
 
 
 class Cluster:
@@ -55,7 +58,7 @@ class Cluster:
         self.psql(f"create role shop login password '{PASSWORD}'")
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off"
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off -c wal_level=logical"
         self._run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", options)
 
     def stop(self):
@@ -64,9 +67,33 @@ class Cluster:
     def url(self, database="postgres", user="postgres"):
         return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
-        self.psql(f"create database {(name := f'test_{next(self._serials)}')}")
+    def new_database(self, options=""):
+        self.psql(f"create database {(name := f'test_{next(self._serials)}')} {options}")
         return self.url(name)
+
+    @contextmanager
+    def pooler(self):
+        """Gives the port of a PgBouncer that hands each transaction to the next connection."""
+        if not program("pgbouncer"):
+            pytest.skip("PgBouncer is not installed")
+        port = free_port()
+        (self.folder / "users.txt").write_text('"postgres" ""\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = trust\nauth_file = users.txt\npool_mode = transaction\n"
+            "default_pool_size = 4\nserver_round_robin = 1\nserver_idle_timeout = 5\n"
+        )
+        command = [program("pgbouncer"), "--quiet", "pgbouncer.ini"]
+        with subprocess.Popen(command, user=self._owner, cwd=self.folder) as process:
+            try:
+                while process.poll() is None:
+                    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                        break
+                    time.sleep(0.05)
+                yield port
+            finally:
+                process.kill()
 
     def psql(self, statement):
         self._run("psql", self.url(), "-c", statement)
@@ -74,3 +101,8 @@ class Cluster:
     def _run(self, name, *arguments):
         command = [program(name), *arguments]
         subprocess.run(command, user=self._owner, cwd=self.folder, check=True, capture_output=True)
+
+
+def dump(url):
+    command = [program("pg_dump"), "--schema=cfsql", url]
+    return subprocess.run(command, check=True, capture_output=True).stdout
