@@ -53,7 +53,7 @@ def test_a_bad_night_is_refused_and_an_ordinary_change_is_not(db):
     def night(orders=orders, products=products, model="itemcf", **changes):
         orders.to_csv("orders.csv", index=False)
         products.to_csv("products.csv", index=False)
-        db.load("orders.csv", catalogue="products.csv", replace=True)
+        db.load("orders.csv", catalogue="products.csv")
         db.publish(model, "shop.sqlite", **rules | changes)
 
     night()
@@ -64,7 +64,7 @@ def test_a_bad_night_is_refused_and_an_ordinary_change_is_not(db):
         with pytest.raises(cfsql.DataError, match=r"0 eligible items, where the last had \d+"):
             night(products=products.assign(stock=0))
         Path("only.txt").write_text("101\n102\n")
-        with pytest.raises(cfsql.DataError, match=r"[12] eligible items, where the last had"):
+        with pytest.raises(cfsql.DataError, match=r"[12] eligible items?, where the last had"):
             night()
         Path("only.txt").write_text("")
         with pytest.raises(cfsql.DataError):
@@ -85,6 +85,6 @@ def test_a_placement_is_published_without_touching_the_others(db):
         before = [call() for call in calls]
         # These sort first, so that every user and item gets another number.
         db.load(pd.DataFrame({"user_id": ["A"], "item_id": ["000"]}), append=True)
-        db.publish("usercf", "shop.sqlite", learn_from="days_ago < 30", **{"as_": "others"})
+        db.publish("usercf", "shop.sqlite", learn_from="days_ago < 30", as_="others")
         assert [call() for call in calls] == before
         assert live.recommend("C01", placement="others") != live.recommend("C01")

@@ -1,5 +1,6 @@
 """An erasure in a target lasts, holds as of its time, and leaves no trace of the id."""
 
+import random
 import sqlite3
 import threading
 import time
@@ -105,13 +106,17 @@ def test_a_large_file_is_searched_and_written_anew_only_for_a_trace(monkeypatch)
     rewrites, rewrite = [], scrubbing.rewrite
     monkeypatch.setattr(scrubbing, "rewrite", lambda session: rewrites.append(rewrite(session)))
     TEA.publish("shop.sqlite")
-    users = [sha256(bytes([number])).hexdigest()[:20] for number in range(200)]
+    chance = random.Random(2)
+    users = [sha256(str(number).encode()).hexdigest()[:20] for number in range(600)]
     with cfsql.live("shop.sqlite") as live:
-        live.record_all({"user_id": user, "item_id": n} for n in range(10) for user in users)
-        for user in users[:60]:
+        live.record_all(
+            {"user_id": chance.choice(users), "item_id": "x" * chance.randint(3, 18)}
+            for _ in range(6_000)
+        )
+        for user in users[:200]:
             live.erase(user)
             assert user.encode() not in stored_bytes("shop.sqlite")
-        assert 0 < len(rewrites) < 30
+        assert 0 < len(rewrites) < 50
         rewrites.clear()
         live.erase(42)  # which is too short to be searched for
         for expected in (0, 1, 1):

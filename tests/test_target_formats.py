@@ -29,9 +29,10 @@ RECORDED = {
 }
 SCHEMAS = {
     "sqlite": """
-        select tables.name, columns.* from sqlite_master as tables, pragma_table_info(tables.name)
-        as columns where tables.type = 'table'
-        union all select name, tbl_name, 0, 0, 0, 0, 0 from sqlite_master
+        select tables.name, columns.name, cid, columns.type, "notnull", pk
+        from sqlite_master as tables, pragma_table_info(tables.name) as columns
+        where tables.type = 'table'
+        union all select name, tbl_name, 0, 0, 0, 0 from sqlite_master
         where type = 'index' and sql is not null
     """,
     "postgres": """

@@ -193,7 +193,7 @@ def test_every_caller_follows_the_targets_own_trial(live, address, monkeypatch):
 def test_the_log_tells_how_each_night_ended(address):
     with target_at(address) as target:
         with pytest.raises(cfsql.DataError), nights.night(target):
-            raise cfsql.DataError("There is no file orders.csv.")
+            raise cfsql.DataError("The file's line 2 has \"o'hara\" and 'ann', which aren't times.")
         with nights.night(target) as night:
             TEA.publish(address)
             night.details = {"users": 2}
@@ -210,7 +210,8 @@ with nights.night(target_at({address!r})):
         assert (killed.outcome, killed.ended_at) == ("killed", None)
         assert (refused.outcome, "0 eligible items" in refused.message) == ("refused", True)
         assert (published.outcome, published.details) == ("published", {"users": 2})
-        assert (failed.outcome, failed.message) == ("failed", "There is no file orders.csv.")
+        assert failed.outcome == "failed"
+        assert failed.message == "The file's line 2 has … and …, which aren't times."
         with nights.night(target):
             assert [one.outcome for one in nights.latest(target, 2)] == ["running", "killed"]
 

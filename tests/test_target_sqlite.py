@@ -141,6 +141,8 @@ def test_events_never_wait_for_a_reader(monkeypatch):
 
 @pytest.mark.slow
 def test_the_manuals_backup_ends_on_a_busy_file(live):
+    if not shutil.which("sqlite3"):
+        pytest.skip("SQLite's shell is not installed")
     [recipe] = re.findall(r"^.*vacuum into.*$", (ROOT / "docs/targets.md").read_text(), re.M)
     publish(SHOP, large(), force=True)
     live.record(ANN, "sencha")

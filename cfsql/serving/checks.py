@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from cfsql.errors import DataError
 from cfsql.serving.target import Session
 
+_ITEM = "eligible item"
+
 
 class Refused(DataError):
     """A publication is empty, or has lost so much that its data is probably at fault."""
@@ -45,20 +47,25 @@ def compare(session: Session, old: str, new: str, made: Collection[str]) -> Comp
 
     faults = []
     if not users or (alike and _has_lost_a_third(had_users, users)):
-        faults.append(f"it has {users:,} users, where the last had {had_users:,}")
+        faults.append(f"it has {_counted(users, 'user')}, where the last had {had_users:,}")
     if not any(after[one].items for one in made):
         had = _eligible(session, old, [before[one] for one in made if one in before])
         faults.append(f"it has 0 eligible items, where the last had {had:,}")
     elif _has_lost_a_third(had_items, items):
-        faults.append(f"it has {items:,} eligible items, where the last had {had_items:,}")
+        faults.append(f"it has {_counted(items, _ITEM)}, where the last had {had_items:,}")
 
     notes = []
     for name in made:
         had = before[name].items if name in alike else 0
         if not after[name].items or _has_lost_a_third(had, after[name].items):
             earlier = f", where it had {had:,}" if had else ""
-            notes.append(f"The placement {name} has {after[name].items:,} eligible items{earlier}.")
+            has = _counted(after[name].items, _ITEM)
+            notes.append(f"The placement {name} has {has}{earlier}.")
     return Comparison(users, _eligible(session, new, after.values()), faults, notes)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _has_lost_a_third(before: int, after: int) -> bool:

@@ -1,6 +1,7 @@
 """The log of the nights, and the lock by which two of them take turns."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ from cfsql.serving.target import Target, as_time
 
 _POLL_SECONDS = 0.5
 _KEPT = 1_000  # nights
+_QUOTED = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)""")
 _LATEST = """
     select night_no, started_at, ended_at, outcome, message, details from nights
     order by night_no desc limit $n
@@ -45,7 +47,7 @@ def night(target: Target, waiting: Callable[[], object] = lambda: None) -> Itera
             yield current
         except BaseException as error:
             current.outcome = "refused" if isinstance(error, Refused) else "failed"
-            current.message = str(error) if isinstance(error, CfsqlError) else type(error).__name__
+            current.message = _without_values(error)
             with suppress(DatabaseError):  # the night's own error says more
                 _end(target, current)
             raise
@@ -85,6 +87,11 @@ def _turn(target: Target, waiting: Callable[[], object]) -> Iterator[None]:
             waiting()
         has_waited = True
         time.sleep(_POLL_SECONDS)
+
+
+def _without_values(error: BaseException) -> str:
+    """An error may quote a cell of the export, and no erasure would reach an id in the log."""
+    return _QUOTED.sub("…", str(error)) if isinstance(error, CfsqlError) else type(error).__name__
 
 
 def _start(target: Target) -> Night:

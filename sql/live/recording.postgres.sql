@@ -1,5 +1,5 @@
 -- PostgreSQL's functions for events and merges. Each {name} stands for that file's statements.
--- Output: hold_erasures, erased_at, take_event, move_impression, merge_users
+-- Output: hold_erasures, erased_at, sample_anew, take_event, move_impression, merge_users
 
 -- Writers share this lock, and an erasure takes it alone. So no event slips past an erasure.
 create or replace function hold_erasures() returns void
@@ -17,6 +17,22 @@ begin
             digest = any(array(select hashed(key || hashed($1)) from erasure_keys))
             and (lifted_at is null or lifted_at < erasures.erased_at)
     );
+end
+$body$;
+
+-- pg_stats has samples of ids only where a shop's view kept guards.postgres.sql from ending that.
+-- Only a table's owner may take new ones.
+create or replace function sample_anew() returns void
+language plpgsql security definer set search_path = cfsql, pg_temp
+as $body$
+declare
+    sampled text;
+begin
+    for sampled in
+        select distinct tablename from pg_stats where schemaname = 'cfsql' and attname = 'user_id'
+    loop
+        execute format('analyze %I', sampled);
+    end loop;
 end
 $body$;
 

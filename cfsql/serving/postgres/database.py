@@ -25,10 +25,6 @@ _WRITERS = """
     where relation = 'events'::regclass and mode = 'RowExclusiveLock'
         and database = (select oid from pg_database where datname = current_database())
 """
-_SAMPLED = """
-    select distinct format('cfsql.%I', tablename) from pg_stats
-    where schemaname = 'cfsql' and attname = 'user_id'
-"""
 
 
 def _without_password(url: str) -> str:
@@ -159,11 +155,7 @@ class Postgres(Target):
         return None if writers or is_standby else int(highest)
 
     def scrub(self, user_ids: Sequence[str], thorough: bool) -> None:
-        """guards.postgres.sql keeps ids out of pg_stats, unless a shop's view was in the way."""
-        for (table,) in self.rows(_SAMPLED):
-            self.call(f"analyze {table}")
+        self.call("select cfsql.sample_anew()")
         if thorough:
-            tables = ", ".join(
-                f"cfsql.{one}" for one in ("users", "previous_users", *schema.NAMING)
-            )
-            self.call(f"vacuum (truncate false) {tables}")
+            tables = ("users", f"{schema.PREVIOUS}users", *schema.NAMING)
+            self.call(f"vacuum (truncate false) {', '.join(f'cfsql.{one}' for one in tables)}")

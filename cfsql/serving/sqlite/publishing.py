@@ -100,8 +100,13 @@ class _Spares(Draft):
             with self.step() as session:
                 self.insert(session, table, [some])
             if len(some) == _STEP_ROWS:
-                # SQLite's own checkpoints keep quiet when the file cannot grow.
-                self._target.rows("pragma wal_checkpoint(passive)")
+                self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        """SQLite's own checkpoints keep quiet when the file cannot grow. Writers are kept out,
+        since before 3.51.3 one that restarts the log during a checkpoint can lose pages."""
+        with self._target.writing(is_durable=False):
+            self._target.rows("pragma wal_checkpoint(passive)")
 
     def slices(self, table: str, key: str, placement_no: int) -> Iterator[tuple[int, int]]:
         ahead = (

@@ -18,22 +18,30 @@ _SMALL = 50_000_000  # bytes, of a file that is written anew in about half a sec
 _DISTINCTIVE = 8  # bytes, of an id that does not turn up in a file by chance
 _MOST_SOUGHT = 20  # ids
 _BLOCK = 2**22  # bytes. A multiple of any page's size, and a short text lies within one page
+_POSTPONE = "pragma user_version = 1"  # leaves the rewriting to `catch_up`
 
 # Closing any descriptor of a file ends all the locks that the process has on it, SQLite's too.
 _never_closed: dict[tuple[Path, int | None], int] = {}
 
 
 def scrub(target: Target, path: Path, user_ids: Sequence[str], thorough: bool) -> None:
-    if not thorough and path.stat().st_size > _SMALL and len(user_ids) <= _MOST_SOUGHT:
+    is_small = path.stat().st_size <= _SMALL
+    if thorough or is_small or len(user_ids) > _MOST_SOUGHT or _has_traces(target, path, user_ids):
+        with target.session() as session:
+            rewrite(session)
         _await_empty_log(target)
-        sought = [one.encode() for one in user_ids]
-        if any(len(one) < _DISTINCTIVE for one in sought):
-            target.rows("pragma user_version = 1")  # no search can tell: see `catch_up`
-        if not _has_any(path, [one for one in sought if len(one) >= _DISTINCTIVE]):
-            return
-    with target.session() as session:
-        rewrite(session)
-    _await_empty_log(target)
+
+
+def _has_traces(target: Target, path: Path, user_ids: Sequence[str]) -> bool:
+    sought = [one.encode() for one in user_ids if len(one.encode()) >= _DISTINCTIVE]
+    if len(sought) < len(user_ids):
+        target.rows(_POSTPONE)
+    try:
+        _await_empty_log(target)
+    except DatabaseError:
+        target.rows(_POSTPONE)  # a second erasure would no longer know the merged visitors
+        raise
+    return _has_any(path, sought)
 
 
 def catch_up(session: Session) -> None:

@@ -1,5 +1,5 @@
 -- From format 1 to 2, in SQLite. cfsql gives the connection the functions receipt and sha256.
--- Output: events, erasures and trials, as in recorded.sql. cfsql adds the new tables
+-- Output: events, erasures, trials and cfsql_format, as in recorded.sql. cfsql adds the new tables
 
 -- SQLite can add no primary key to a table, so the events are copied, in their order.
 alter table events rename to old_events;
@@ -35,6 +35,10 @@ update erasures set digest = sha256(key || digest);
 alter table trials add column placement text;
 alter table trials add column control_placement text;
 alter table trials add column ended_at timestamptz;
+
+drop table cfsql_format;
+create table cfsql_format (version integer primary key);
+insert into cfsql_format values (1);
 
 -- A publication that was killed has left these.
 drop table if exists publisher;
