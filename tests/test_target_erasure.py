@@ -1,6 +1,5 @@
 """An erasure in a target lasts, holds as of its time, and leaves no trace of the id."""
 
-import random
 import sqlite3
 import threading
 import time
@@ -99,24 +98,21 @@ def test_the_kept_publication_loses_them_too(live, address):
     assert (count(live, "candidates"), count(live, "history")) == (1, 0)
 
 
-@pytest.mark.slow
 def test_a_large_file_is_searched_and_written_anew_only_for_a_trace(monkeypatch):
-    """Rows that move between pages leave copies, which overwriting the deleted rows misses."""
+    """SQLite leaves a stray copy of about one id in a hundred, so this test plants one."""
     monkeypatch.setattr(scrubbing, "_SMALL", 0)
     rewrites, rewrite = [], scrubbing.rewrite
     monkeypatch.setattr(scrubbing, "rewrite", lambda session: rewrites.append(rewrite(session)))
     TEA.publish("shop.sqlite")
-    chance = random.Random(2)
-    users = [sha256(str(number).encode()).hexdigest()[:20] for number in range(600)]
+    with closing(sqlite3.connect("shop.sqlite")) as other:
+        other.execute("pragma secure_delete = off")
+        other.executescript(f"create table copy as select '{VISITOR}'; drop table copy")
     with cfsql.live("shop.sqlite") as live:
-        live.record_all(
-            {"user_id": chance.choice(users), "item_id": "x" * chance.randint(3, 18)}
-            for _ in range(6_000)
-        )
-        for user in users[:200]:
+        for user, expected in ((ANN, 0), (VISITOR, 1)):
+            assert user.encode() in stored_bytes("shop.sqlite")
             live.erase(user)
             assert user.encode() not in stored_bytes("shop.sqlite")
-        assert 0 < len(rewrites) < 50
+            assert len(rewrites) == expected
         rewrites.clear()
         live.erase(42)  # which is too short to be searched for
         for expected in (0, 1, 1):

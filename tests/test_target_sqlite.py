@@ -96,7 +96,7 @@ def test_it_imports_neither_duckdb_nor_pandas(live):
 
 def test_loading_the_target_ends_none_of_the_processs_locks(live, db):
     live.record(ANN, "mug")
-    db.load(SHOP)
+    db.load(SHOP, append=True)
     # Without those locks, this process takes itself for the last, and deletes the log.
     in_a_process(
         "import reference_live; reference_live.REVERSED.publish('shop.sqlite')", check=True
