@@ -127,7 +127,7 @@ class Ranking:
             lifts.append(Lift(boosted, boosts.columns("item_no", rise="factor")))
         of_rules = [PINNED] if self.rulebook.pins else []
         of_rules += [self._fallback_reason] if self._fallback_reason else []
-        return Reasoning(self.tally, lifts, of_rules)
+        return Reasoning(self.tally, lifts, of_rules, self.graph.fans(self.model.valuation))
 
     @cached_property
     def _fallback_reason(self) -> Reason | None:
@@ -154,20 +154,19 @@ class Ranking:
         return lists
 
     def _with_best_reasons(self) -> Relation:
-        graph, keep = self.graph, self.recipients.keep
-        inputs = {"popularity": graph.fans(self.model.valuation), "users": graph.users.count()}
-        rarities = keep(step("ranking/reasons/rarities", items=graph.items, **inputs))
         if shares := self.model.stored_shares(self.tally, self._depth):
             job = self.job("Finding reasons")
             cost = packing.rows_each(self.recipients.served, "number", 2 * self.rules.n)
             lists = self.lists().per().costing(cost)
-            return self.reasoning.best(lists, shares, rarities, lambda one: keep(one, job).per())
+            return self.reasoning.best(
+                lists, shares, lambda claims: self.recipients.keep(claims, job).per()
+            )
         # In the query that makes the lists, which has worked out the shares already.
         lists = self.rulebook.lists(self.scores(), self.rules.n).once()
         shares = self.tally.shares
         if len(shares) == 1:
             shares = [lists.columns("user_no", "item_no", score="1")]
-        return self.reasoning.best(lists, shares, rarities)
+        return self.reasoning.best(lists, shares)
 
     def reasons(self, best_only: bool) -> Relation:
         return self.reasoned()

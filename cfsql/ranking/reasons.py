@@ -30,6 +30,7 @@ class Reasoning:
     tally: Tally
     lifts: Sequence[Lift]
     of_rules: Sequence[Reason]  # of the pins and the fallback
+    popularity: Relation  # (item_no, users)
 
     @cached_property
     def kinds(self) -> list[Reason]:
@@ -73,24 +74,27 @@ class Reasoning:
         self,
         lists: Relation,
         shares: Sequence[Relation],
-        rarities: Relation,
         keep: Callable[[Relation], Relation] = lambda claims: claims,
     ) -> Relation:
         """The lists with the reason that tells most, which never names a user.
 
         `shares` has what each voting adds to the listed scores. `keep` may store a voting's claims.
         """
-        claims = []
-        for place, (voting, share) in enumerate(zip(self.tally.votings, shares, strict=True)):
-            number = self.kinds.index(voting.reason)
-            claims.append(
-                keep(_claims(voting, share, lists, rarities)).columns(
-                    "*",
-                    is_own=str(voting.reason.cause == "history"),
-                    reason_no=str(number),
-                    place=str(number * len(shares) + place),
-                )
+        [first, *others] = votings = self.tally.votings
+        if (
+            not others and first.reason.cause == "history"
+        ):  # so there is nothing to weigh it against
+            best = self._voters(first, lists).columns("*", reason_no=self._number(first.reason))
+            return step("ranking/reasons/reasoned", lists=lists, best=best)
+        claims = (
+            keep(self._claims(voting, share, lists)).columns(
+                "*",
+                is_own=str(voting.reason.cause == "history"),
+                reason_no=self._number(voting.reason),
+                place=f"{self._number(voting.reason)} * {len(votings)} + {place}",
             )
+            for place, (voting, share) in enumerate(zip(votings, shares, strict=True))
+        )
         best = step("ranking/reasons/best_claims", _MACROS, claims=union(claims))
         for lift in self.lifts:
             inputs = {"best": best, "factors": lift.factors}
@@ -103,15 +107,31 @@ class Reasoning:
         number = self.kinds.index(reason)
         return step("ranking/reasons/overruled", lists=lists, marked=Text(marked), reason_no=number)
 
+    def _number(self, reason: Reason) -> str:
+        return str(self.kinds.index(reason))
 
-def _claims(voting: Voting, shares: Relation, lists: Relation, rarities: Relation) -> Relation:
-    """The rows of sql/ranking/reasons/claims.sql. A because_no of 0 names nothing."""
-    cause = voting.reason.anonymous.cause
-    if cause is None:  # its whole share is one reason, so its votes need not be read again
+    def _claims(self, voting: Voting, shares: Relation, lists: Relation) -> Relation:
+        """The rows of sql/ranking/reasons/claims.sql. A because_no of 0 names nothing."""
+        if voting.reason.anonymous.cause:
+            return step("ranking/reasons/claims", shares=shares, voters=self._voters(voting, lists))
+        # The voting's whole share is one reason, so its votes need not be read again.
         listed = shares.matching(lists, user_no="user_no", item_no="item_no")
         return listed.columns("user_no", "item_no", because_no="0", share="score", strength="score")
-    if cause != "history":
-        rarities = rarities.columns("item_no", rarity="1")
-    inputs = {"votes": voting.votes, "lists": lists, "rarities": rarities}
-    voters = step("ranking/reasons/best_voters", _MACROS, **inputs)
-    return step("ranking/reasons/claims", shares=shares, voters=voters)
+
+    def _voters(self, voting: Voting, lists: Relation) -> Relation:
+        graph, recipients = self.tally.ballot.graph, self.tally.ballot.recipients
+        if voting.reason.cause == "history":
+            inputs = {"popularity": self.popularity, "users": graph.users.count()}
+            rarities = recipients.keep(
+                step("ranking/reasons/rarities", items=graph.items, **inputs)
+            )
+        else:
+            rarities = graph.items.columns(item_no="number", rarity="1")
+        return step(
+            "ranking/reasons/best_voters",
+            _MACROS,
+            votes=voting.votes,
+            lists=lists.among("item_no", graph.items),  # a pinned item may be past the highest
+            rarities=rarities,
+            highest=graph.items.count(),
+        )

@@ -17,7 +17,7 @@ from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.log import Log
 
 if TYPE_CHECKING:
-    from cfsql.ingest.loading import Load
+    from cfsql.ingest.merge import Load
 
 Result = TypeVar("Result")
 Sink = Callable[[Answer], Result]

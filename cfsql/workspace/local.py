@@ -31,7 +31,7 @@ from cfsql.store.tables import Store
 from cfsql.workspace.base import Result, Sink, Workspace
 
 if TYPE_CHECKING:
-    from cfsql.ingest.loading import Load
+    from cfsql.ingest.merge import Load
     from cfsql.ingest.reader import Reader
 
 

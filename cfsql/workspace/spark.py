@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 
 from pyspark.sql import DataFrame
 
@@ -18,7 +18,7 @@ from cfsql.engine.spark import session
 from cfsql.engine.spark.backend import SparkBackend
 from cfsql.engine.spark.engine import SparkEngine
 from cfsql.errors import DataError, UsageError
-from cfsql.ingest.loading import Load
+from cfsql.ingest.merge import Load
 from cfsql.ingest.options import Reading, Selection
 from cfsql.ingest.roles import RATINGS, Subject
 from cfsql.ingest.sources import Source, is_database
@@ -50,21 +50,11 @@ class SparkWorkspace:
         self.reporter, self.local, self.scratch = reporter, self.driver.local, self.driver.scratch
         # The events, the ratings, and the titles that came with them.
         self.tables: dict[str, DataFrame] = {}
+        self._corrections: dict[str, str] = {}  # from --kinds
         self._meanings: Meanings | None = None
 
     def close(self) -> None:
         self._opened.close()
-
-    @property
-    def store(self) -> NoReturn:
-        raise _no_database()
-
-    @property
-    def fits(self) -> NoReturn:
-        raise _no_database()
-
-    def twin(self) -> NoReturn:
-        raise _no_database()
 
     @contextmanager
     def command(self, write: bool = False, create: bool = False) -> Iterator[None]:
@@ -81,7 +71,7 @@ class SparkWorkspace:
         return {}
 
     def load(self, load: Load) -> dict[str, int]:
-        if load.append or load.min_rating is not None:
+        if load.append or load.target or load.min_rating is not None:
             raise UsageError("On Spark, load takes all the ratings at once, without --min-rating.")
         if load.sources and (load.selection != Selection() or any(map(is_database, load.sources))):
             raise UsageError(f"Spark takes events from files, without --query. {CONVERT}")
@@ -95,6 +85,8 @@ class SparkWorkspace:
                 Load([], titles, False, None, reading, catalogue, people, load.selection)
             )
         self.tables, self._meanings = tables, None
+        stated = self._corrections | dict(load.kinds)  # an empty meaning takes a correction back
+        self._corrections = {kind: meaning for kind, meaning in stated.items() if meaning}
         return {"ratings": tables["ratings"].count() if tables else 0}
 
     def _events(self, load: Load) -> dict[str, DataFrame]:
@@ -123,7 +115,7 @@ class SparkWorkspace:
     def log(self, may_be_empty: bool = False) -> Log:
         events = self._table("events")
         if self._meanings is None:
-            self._meanings = Meanings.found(self.backend, events, self.driver.store.kinds())
+            self._meanings = Meanings.found(self.backend, events, self._corrections)
         return Log(id_pairs(self._table("ratings")), events, self._meanings)
 
     def catalogue(self) -> Catalogue | None:
@@ -172,9 +164,3 @@ class SparkWorkspace:
                 return cast(Result, None)
             table = self.local.connection.from_arrow(results.collected(frame))
         return sink(Answer(self.local.connection, table))
-
-
-def _no_database() -> UsageError:
-    return UsageError(
-        "This needs a database, and Spark has none. Use DuckDB for it; --output saves a result."
-    )

@@ -4,9 +4,13 @@
 -- Output: best (user_no, item_no, reason_no, because_no, is_own, portion), where portion is the
 --         part of the item's score that the reason accounts for, unless it is_own
 -- Ties:   go to the earlier place.
-with ordered as (
-    select *, (level_of(strength) + if(is_own, 2147483648, 0)) * 65536 - place as standing
-    from claims
+with weighed as (
+    select *, tagged(strength, place) as weight from claims
+),
+
+-- The negative inverse keeps the order of the others, and puts them all last.
+ordered as (
+    select *, if(is_own, weight, -1 / weight) as standing from weighed
 )
 
 select
