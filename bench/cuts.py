@@ -17,7 +17,7 @@ Rows = Iterable[Sequence[object]]
 Files = dict[str, Rows]
 
 _HEADERS = {
-    "train": ("user", "item", "time"),
+    "train": ("user", "item", "time", "event"),
     "histories": ("user", "item", "time"),
     "test": ("user", "item"),
     "catalogue": ("item", "tags"),
@@ -25,6 +25,8 @@ _HEADERS = {
 }
 _EPOCH = 1_600_000_000
 _RETAIL_CUT = datetime(2011, 11, 10, tzinfo=UTC).timestamp()
+_FUNNEL_CUT = datetime(2013, 7, 16, tzinfo=UTC).timestamp()
+_FUNNEL_KINDS = ("click", "purchase", "favourite", "cart")
 _VISIT_SECONDS = 300
 _FIRST_VISITOR = 10_000_000
 
@@ -120,6 +122,59 @@ def _gowalla(checkout: Path) -> Files:
     }
 
 
+def _yelp(checkout: Path) -> Files:
+    import numpy as np
+
+    def pairs(name: str) -> Rows:
+        with np.load(checkout / f"dataset/yelp_{name}.npz") as matrix:  # compressed by rows
+            sizes = np.diff(matrix["indptr"])
+            return zip(np.repeat(np.arange(len(sizes)), sizes), matrix["indices"], strict=True)
+
+    return {name: pairs(name) for name in ("train", "test")}
+
+
+def _funnel(checkout: Path) -> Files:
+    train: list[tuple[str, str, int, str]] = []
+    later: list[tuple[str, str, int, str]] = []
+    with (checkout / "data/t_alibaba_data.csv").open(newline="") as file:
+        for line in csv.DictReader(file):
+            month, day = map(int, line["visit_datetime"].split("-"))
+            time = int(datetime(2013, month, day, tzinfo=UTC).timestamp())
+            event = line["user_id"], line["brand_id"], time, _FUNNEL_KINDS[int(line["type"])]
+            (train if time < _FUNNEL_CUT else later).append(event)
+    users = {event[0] for event in train}
+    before, after = ({e[:2] for e in side if e[3] == "purchase"} for side in (train, later))
+    return {"train": train, "test": sorted(pair for pair in after - before if pair[0] in users)}
+
+
+def _films(checkouts: Path) -> Files:
+    """SASRec's MovieLens-1M, from a folder that holds three checkouts.
+
+    The stored training sequences lack each user's second-last film. For the users of the stored
+    validation set, that set has it. For the others it is the one rated film that is left over.
+    """
+    import pandas as pd
+
+    stored, mapping = checkouts / "gSASRec-pytorch/datasets/ml1m", checkouts / "ml1m-sas-mapping"
+    real_user = {line[0]: line[1] for line in _lines(mapping / "sas_to_original_users.txt")}
+    our_film = {real: ours for ours, real in _lines(mapping / "sas_to_original_items.txt")}
+    ratings = pd.read_parquet(checkouts / "AuraSparkTraining/data/ml-1m/ratings.parquet")
+    rated = defaultdict(set)
+    for user, film in zip(map(int, ratings.userID), map(int, ratings.movieID), strict=True):
+        if film in our_film:
+            rated[user].add(our_film[film])
+    validated = zip(
+        _lines(stored / "val/input.txt"), _lines(stored / "val/output.txt"), strict=True
+    )
+    endings = {tuple(start[:-1]): [start[-1], *answer] for start, answer in validated}
+    last = [film for [film] in _lines(stored / "test/output.txt")]
+    train: list[tuple[int, ...]] = []
+    for user, start in enumerate(_lines(stored / "train/input.txt")):
+        left = rated[real_user[user + 1]] - {*start, last[user]}
+        train += _steps(user, zip([*start, *(endings[tuple(start)] if len(left) > 1 else left)]))
+    return {"train": train, "test": enumerate(last)}
+
+
 CUTS: dict[str, Callable[[Path], Files]] = {
     "retail-new": partial(_retail, again=False),
     "retail-again": partial(_retail, again=True),
@@ -127,6 +182,9 @@ CUTS: dict[str, Callable[[Path], Files]] = {
     "diginetica": _diginetica,
     "tafeng": _tafeng,
     "gowalla": _gowalla,
+    "yelp2018": _yelp,
+    "funnel": _funnel,
+    "films": _films,
 }
 
 

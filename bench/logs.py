@@ -20,6 +20,9 @@ QUESTIONS = {
     "diginetica": Question(20, "visits", include_seen=True),
     "tafeng": Question(10, "last", include_seen=True),
     "gowalla": Question(20, "random"),
+    "yelp2018": Question(20, "random"),
+    "funnel": Question(10, "time"),
+    "films": Question(10, "last"),
 }
 _METRICS = ("recall", "user_recall", "ndcg", "ndcg_ci", "mrr")
 
