@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import reference_ranker as reference
 
-from cfsql.engine.plan import given
+from cfsql.engine.plan import given, step
 from cfsql.ranking.ranker import Ranker
 from cfsql.tasks.tune import learning
 
@@ -90,6 +90,7 @@ def test_a_newton_step_solves_its_equations_with_any_terms_left_out(backend):
     )
 
 
+@pytest.mark.slow
 def test_the_trees_find_an_interaction_that_no_sum_can(backend):
     def appeal(a, b, c):
         return 3 * ((a > 0) == (b > 0))
@@ -100,6 +101,7 @@ def test_the_trees_find_an_interaction_that_no_sum_can(backend):
     assert gain(backend, ranker, fresh) > 0.35
 
 
+@pytest.mark.slow
 def test_shuffled_labels_teach_nothing(backend):
     _, ranker = learned(backend, drawn(lambda a, b, c: 0, users=400), trees=8)
     assert -0.06 < gain(backend, ranker, drawn(lambda a, b, c: 0, users=200, seed=1)) < 0.005
@@ -116,3 +118,14 @@ def test_a_long_loop_keeps_one_table_and_no_chain(backend):
     assert before == backend.engine.value(
         "select count(*) from duckdb_tables() where database_name = 'cf'"
     )
+
+
+def test_a_sample_grows_to_hold_enough_hits_but_at_most_fivefold(backend):
+    def sampled(**sizes):
+        return backend.value(step("tasks/tune/sample", test=test, earlier=test, **sizes).count())
+
+    backend.engine.connection.register("one_each", pd.DataFrame({"user_id": map(str, range(2000))}))
+    test = given("one_each")
+    assert sampled(size=1100, hits=0) == pytest.approx(100, rel=0.2)
+    assert sampled(size=1100, hits=300) == pytest.approx(300, rel=0.15)
+    assert sampled(size=1100, hits=2000) == pytest.approx(500, rel=0.15)

@@ -149,6 +149,7 @@ def test_reasons_add_up_and_each_is_given_once(stocked):
     assert not reasons.duplicated(["item_id", "because", "because_id"]).any()
 
 
+@pytest.mark.slow
 def test_batches_histories_fits_and_snapshots_agree(stocked):
     everyone = stocked.recommend("model.json", all=True, n=5)
     expected = scores_of(everyone[everyone.user_id == "11"])
@@ -210,6 +211,7 @@ def tuned(is_thrifty, threads=None, **options):
         return db.tune(test=events[:0], budget=4, **options), recorder.notes
 
 
+@pytest.mark.slow
 def test_tune_learns_a_planted_taste_for_prices():
     board, notes = tuned(is_thrifty=True, export="model.json")
     assert list(board.model) == ["ranker", "blend"]
@@ -236,6 +238,7 @@ def test_a_ranker_with_nothing_to_learn_loses():
     assert "ranker" in list(board.model[1:])
 
 
+@pytest.mark.slow
 def test_a_publication_gives_the_rankers_lists(stocked):
     stocked.publish("model.json", to="shop.sqlite")
     served = cfsql.live("shop.sqlite").recommend(user="11", n=5)

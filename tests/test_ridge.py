@@ -70,6 +70,7 @@ def test_strengths_and_gamma_weigh_the_regression_and_rare_items_are_unrelated(d
     assert fitted(db, k=8, ridge=2, gamma=0.5, weight="count") == pytest.approx(expected, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_scores_are_the_positive_sums_and_reasons_add_up_with_votes_against(db):
     matrix = (strengths() > 0) * 1
     matrix[3] = np.arange(ITEMS) < 3
@@ -87,6 +88,7 @@ def test_scores_are_the_positive_sums_and_reasons_add_up_with_votes_against(db):
         assert dict(reasons.groupby("item_id").contribution.sum()) == pytest.approx(dict(lists))
 
 
+@pytest.mark.slow
 def test_threads_and_batches_change_no_digit():
     def lists(**machine):
         with cfsql.connect(**machine) as db:

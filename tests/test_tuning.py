@@ -15,6 +15,7 @@ from cfsql import DataError, UsageError
 from cfsql.parts import ItemCF, Next, Trending, UserCF
 from cfsql.ranking.model import as_flags, built_in, restored, saved
 from cfsql.tasks.tune import space, tuned, validation
+from cfsql.tasks.tune.climb import Climb
 from cfsql.tasks.tune.search import Search
 from cfsql.tasks.tune.trials import METRICS
 
@@ -276,7 +277,9 @@ def test_periods_are_the_latest_days_in_a_row_and_all_count(db, recorder):
         db.tune(periods=2)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(
+    "metric", [METRICS[0], *(pytest.param(one, marks=pytest.mark.slow) for one in METRICS[1:])]
+)
 def test_the_leaderboard_gives_the_metric_of_eval(db, metric):
     """The validation cut of a test file's training side is `eval`'s cut of the same data."""
     db.load(groceries())
@@ -304,6 +307,26 @@ def test_random_validation_hides_pairs_of_users_outside_the_sample_too(db, monke
     learned, scored = found
     assert learned == len(pairs) - hidden
     assert 0 < scored < hidden / 2
+
+
+def test_a_blend_that_drowns_its_best_part_starts_again_from_that_part(db, monkeypatch):
+    def measure(search):
+        climb = Climb(search.trials, search.space, search.budget)
+        found.append(search.trials.value(climb.best))
+        climb.blend()
+        found.extend([search.trials.value(climb.best), max(map(climb.alone, climb.tried))])
+        raise KeyboardInterrupt
+
+    found = []
+    monkeypatch.setattr(Search, "run", measure)
+    monkeypatch.setattr(Climb, "_walk", lambda *_: None)  # as if every weight were stuck
+    monkeypatch.setattr(Next, "start_weight", 0.001)
+    db.load(walks(users=60))
+    with pytest.raises(KeyboardInterrupt):
+        db.tune(split="last", n=1)
+    before, after, best_part = found
+    assert before < 0.8 * best_part
+    assert after >= 0.95 * best_part
 
 
 def test_random_validation_of_a_log_is_pointed_out(db, recorder):
@@ -349,6 +372,7 @@ def test_every_kind_of_winner_survives_storage():
     )
 
 
+@pytest.mark.slow
 def test_tuned_works_wherever_a_model_does(shop, recorder):
     with pytest.raises(DataError, match="cfsql tune"):
         shop.recommend("tuned", user=1)

@@ -11,6 +11,7 @@ from cfsql.tasks.tune.contender import FEWEST_USERS, Contender, Source
 from cfsql.tasks.tune.space import Space, trimmed
 from cfsql.tasks.tune.trials import Trial, Trials
 
+_FAR_AHEAD = 3  # standard errors
 _CHEAP_PAIRS = 30_000  # on more, the ladders get fewer trials in proportion, since each costs more
 _TIME_FOR_A_RANKER = 0.7  # under --minutes, the share that may be gone when it is begun
 
@@ -37,7 +38,8 @@ class Search:
         judged = contender and contender.judged()
         if contender and judged:
             self._tell("Judged the ranker on users that it had not learned from", judged)
-            if is_ahead(self.trials.standing(judged, plain := self._plain(climb))):
+            plain = self._plain(climb, judged)
+            if is_ahead(self.trials.standing(judged, plain)):
                 winner = replace(judged, model=contender.learned())
                 self._tell("Learned the ranker from all validation users", winner)
                 self.finalists = [winner, plain]
@@ -66,9 +68,14 @@ class Search:
         )
         return contender
 
-    def _plain(self, climb: Climb) -> Trial[Model]:
+    def _plain(self, climb: Climb, rival: Trial[Model] | None = None) -> Trial[Model]:
+        """The blend's exact figure is costly, so its estimate serves if a rival is far ahead."""
         blend, self.worths = climb.pruned()
-        return self.trials.exact(trimmed(blend, list(blend.parts)))
+        model, estimate = trimmed(blend, list(blend.parts)), self.trials.estimate(blend)
+        standing = self.trials.standing(rival or estimate, estimate)
+        if standing.lead > _FAR_AHEAD * standing.error:
+            return Trial(model, estimate.gains)
+        return self.trials.exact(model)
 
     def _simplest(self, best: Trial[Model]) -> Trial[Model]:
         """One of the blend's parts by itself wins a tie."""

@@ -1,6 +1,8 @@
 """`next` and `looked` give numpy's scores, with reasons, and from a fit or a snapshot too."""
 
+import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -77,16 +79,37 @@ def test_they_name_what_the_data_lacks(shop):
         shop.recommend("looked", 1)
 
 
-def test_looked_ranks_by_looks_and_buyers_and_leaves_out_what_was_bought(db):
+@pytest.fixture
+def browsed(db):
     events = ["ann 1 view", "ann 2 view", "ann 1 view", "ann 3 view", "ann 3 buy", "ann 4 cart"]
     events += ["bob 2 buy", "bob 2 buy", "cy 2 buy", "cy 1 view"]
     rows = [(*event.split(), START + at) for at, event in enumerate(events)]
     db.load(pd.DataFrame(rows, columns=["user", "item", "event", "time"]))
+    return db
+
+
+def test_looked_ranks_by_looks_and_buyers_and_leaves_out_what_was_bought(browsed):
     expected = pytest.approx({1: 6**-0.5 + 4**-0.5, 2: 5**-0.5 * (1 + 2) ** 0.4, 4: 1})
-    assert scores_of(db.recommend("looked", "ann")) == expected
-    assert scores_of(db.snapshot("looked").recommend("ann")) == expected
-    assert list(db.explain("looked", "ann", in_words=True).reason) == [
+    assert scores_of(browsed.recommend("looked", "ann")) == expected
+    assert scores_of(browsed.snapshot("looked").recommend("ann")) == expected
+    assert list(browsed.explain("looked", "ann", in_words=True).reason) == [
         "you picked out this once",
         "you viewed this 2 times",
         "you viewed this once",
     ]
+
+
+def test_the_feature_conversion_is_the_share_of_buyers_beside_the_shops(browsed):
+    """Three of the seven pairs were bought."""
+    model = {
+        "model": "ranker",
+        "parts": [{"part": "looked", "share": 1}],
+        "features": [{"feature": "conversion"}],
+        "weights": [0, 0, 0, 1],
+        "trees": [],
+    }
+    Path("model.json").write_text(json.dumps(model))
+    buyers, users = np.array([0, 2, 0]), np.array([2, 3, 1])
+    odds = (buyers / (3 / 7) + 5) / (users + 5)
+    expected = dict(zip([1, 2, 4], odds / odds.sum(), strict=True))
+    assert scores_of(browsed.recommend("model.json", "ann")) == pytest.approx(expected)
