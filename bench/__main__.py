@@ -17,6 +17,7 @@ from bench import (
     ratings,
     refresh,
     shop,
+    site,
     speed,
 )
 from bench.data import DataSet, long_tailed, prepared
@@ -80,6 +81,8 @@ SUITES: dict[str, Callable[[Run], object]] = {
     "refresh": lambda r: refresh.refresh(r.sets),
     "live": lambda r: live_speed(r.sets[0].train, r.folder, r.given.postgres),
     "live-accuracy": lambda r: live_accuracy(r.logs[0], r.folder, r.given.late_share),
+    "site": lambda r: site.night(r.ratings, r.folder, r.given.release, r.given.repeats),
+    "purposes": lambda r: [site.accuracy(one, r.folder) for one in r.logs],
     "cut": _cut,
     "logs": _logs,
     "accuracy": lambda r: accuracy.accuracy(r.sets, r.given.n, peers=not r.given.no_peers),
