@@ -2,24 +2,30 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import time
 from contextlib import closing, contextmanager, suppress
+from copy import copy
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlencode
 
+import pytest
 from postgres_support import free_port
-from support import BIN
+from support import BIN, ROOT
 
 TOKEN = "a-token-for-tests"
 
 
 class Server:
     def __init__(self, target, *options, token=TOKEN):
-        self.port = free_port()
+        self.target, self.port = target, free_port()
         self.url = f"http://127.0.0.1:{self.port}/"
-        self._command = [BIN / "cfsql", "serve", target, "--port", *map(str, (self.port, *options))]
+        arguments = [*filter(None, [target]), "--port", self.port, *options]
+        self._command = [BIN / "cfsql", "serve", *map(str, arguments)]
         self._environment = os.environ | {"CFSQL_TOKEN": token or ""}
 
     def start(self):
@@ -37,14 +43,14 @@ class Server:
             os.killpg(self.process.pid, how)
         self.process.wait()
 
-    def request(self, method, path, body=None, authorization=f"Bearer {TOKEN}"):
+    def request(self, method, path, body=None, authorization=f"Bearer {TOKEN}", headers=None):
         """The status and the answer, parsed if it is JSON."""
-        headers = {"Authorization": authorization} if authorization else {}
+        headers = ({"Authorization": authorization} if authorization else {}) | (headers or {})
         sent = json.dumps(body) if isinstance(body, dict | list) else body
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
             connection.request(method, path, sent, headers)
             response = connection.getresponse()
-            is_json = response.getheader("Content-Type") == "application/json"
+            is_json = response.getheader("Content-Type") == "application/json" and method != "HEAD"
             return response.status, json.load(response) if is_json else response.read().decode()
 
     def answer(self, path="/recommend", **parameters):
@@ -64,3 +70,36 @@ def serving(target, *options, **settings):
         yield server
     finally:
         server.stop()
+
+
+@contextmanager
+def behind_nginx(server):
+    """A client for nginx, which runs the manual's recipe in front of the server."""
+    program = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if not program:
+        pytest.skip("nginx is not installed")
+    [recipe] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/server.md").read_text(), re.DOTALL)
+    proxy, folder = copy(server), Path("nginx").absolute()
+    proxy.port = free_port()
+    proxy.url = f"http://127.0.0.1:{proxy.port}/cfsql/"
+    modules = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    folder.mkdir()
+    (folder / "nginx.conf").write_text(
+        "daemon off; master_process off; pid nginx.pid; events {} http { access_log access.log; "
+        + "".join(f"{module}_temp_path {module}; " for module in modules)
+        + f"server {{ listen 127.0.0.1:{proxy.port}; "
+        + recipe.replace(":8000", f":{server.port}")
+        + "} }"
+    )
+    with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
+        try:
+            while nginx.poll() is None and not _answers(proxy):
+                time.sleep(0.05)
+            yield proxy
+        finally:
+            nginx.terminate()
+
+
+def _answers(proxy):
+    with suppress(ConnectionError):
+        return proxy.request("GET", "/cfsql/health")

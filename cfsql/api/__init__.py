@@ -12,6 +12,7 @@ from cfsql.api.erasure import ErasureMethods
 from cfsql.api.evaluation import EvaluationMethods
 from cfsql.api.lists import ListsMethods
 from cfsql.api.publishing import PublishingMethods
+from cfsql.api.serving import ServingMethods
 from cfsql.api.site import SiteMethods
 from cfsql.api.tuning import TuningMethods
 from cfsql.engine.answer import Answer
@@ -73,6 +74,7 @@ class Database(
     ListsMethods[Result],
     EvaluationMethods[Result],
     TuningMethods[Result],
+    ServingMethods[Result],
     PublishingMethods[Result],
     SiteMethods[Result],
 ):

@@ -1,6 +1,5 @@
-"""Publishing a model, and reading the outcome of its trial."""
+"""Publishing a model."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -78,34 +77,3 @@ class PublishingMethods(Connection[Result]):
             with self._command(*files):
                 data = workspace if has_database else without_erased(workspace, target)
                 return self._rows(publish(data, [entry], target, reading, force, keeps_others=True))
-
-    def outcome(
-        self,
-        target: FilePath,
-        goal: str | None = None,
-        *,
-        worth: str | None = None,
-        lift: float = 10,
-        trial: int | None = None,
-        until: datetime | str | None = None,
-        report: FilePath | None = None,
-    ) -> Result:
-        """Conversion and value for each user, in each arm of a target's latest trial.
-
-        A user converts with an event of the kind `goal`, or of any kind without one.
-        """
-        from cfsql.output import pages
-        from cfsql.serving import target_at
-        from cfsql.tasks.outcome import outcome
-
-        with target_at(target) as opened, self._command(target, create=True) as workspace:
-            if report is not None:
-                pages.check_page(Path(report))
-                workspace.check_target("--report", Path(report), [target])
-            answer, findings = outcome(workspace.backend, opened, goal, worth, lift, trial, until)
-            for warning in findings.warnings:
-                workspace.reporter.note(warning)
-            if report is not None:
-                pages.write_page("trial.html.jinja", {"trial": findings}, Path(report))
-                workspace.reporter.note(f"Wrote {report}.")
-            return self._deliver(answer)

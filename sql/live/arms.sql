@@ -1,38 +1,83 @@
 -- The totals of each arm of a trial. Everyone who was assigned counts, from their first list on.
--- Input:  assignments, events, items, attributes; $trial_no, $until, $goal (a kind of event, or ''
---         for any), $worth (a column of numbers in the catalogue, or '' to count each unit as 1)
--- Output: arms (arm, users, converted, total_value, total_squares, unpriced)
-with goal_events as (
-    select
-        events.user_id,
-        events.time,
-        coalesce(events.quantity, 1) as units,
-        case when $worth = '' then 1 else cast(attributes.value as double precision) end as price
-    from events
-    left join items on events.item_id = items.item_id
-    left join attributes on items.item_no = attributes.item_no and attributes.name = $worth
-    where ($goal = '' or events.event = $goal) and events.time < $until
+-- Input:  assignments, events, publication, items, attributes, standing_events; $trial_no, $until,
+--         $goal (a kind of event, or '' for the usual goal), $worth (a column of numbers in the
+--         catalogue, or '' to count each unit of the goal as 1)
+-- Output: arms (arm, users, converted, valued, total_value, total_squares, unpriced, has_sales)
+with watched as (
+    select user_id, arm, assigned_at as since from assignments
+    where trial_no = $trial_no and assigned_at < $until
 ),
 
-each_user as (
+recorded as (
+    select events.user_id, item_id, time, event, quantity, basket_id, '' as placement
+    from watched
+    inner join events on watched.user_id = events.user_id
+    where events.time >= watched.since and events.time < $until
+),
+
+deeds as (
+    select * from standing_events
+),
+
+shop as (
     select
-        assignments.arm,
-        max(case when units > 0 then 1 else 0 end) as has_converted,
-        coalesce(sum(units * price), 0) as value,
-        count(units) - count(price) as unpriced
-    from assignments
-    left join goal_events
-        on assignments.user_id = goal_events.user_id and assignments.assigned_at <= goal_events.time
-    where assignments.trial_no = $trial_no and assignments.assigned_at < $until
-    group by assignments.user_id, assignments.arm
+        has_sales or exists (select 1 from deeds where meaning = 'sale') as has_sales,
+        exists (
+            select 1 from deeds
+            where kind = lower($goal) and meaning not in ('sale', 'choice')
+        ) as is_goal_worthless
+    from publication
+),
+
+-- The usual goal is a sale wherever there are sales. What was undone in full reaches no goal.
+judged as (
+    select
+        deeds.*,
+        shop.is_goal_worthless,
+        (standing > 0 or (meaning = 'refusal' and $goal <> ''))
+        and case
+            when $goal = '' then meaning = 'sale' or not shop.has_sales
+            else kind = lower($goal)
+        end as is_goal
+    from deeds
+    cross join shop
+),
+
+-- A look is never money. Where it is the goal, the money is that of the sales.
+priced as (
+    select
+        judged.user_id,
+        judged.is_goal,
+        case
+            when $worth = '' then case when is_goal then standing end
+            when meaning in ('sale', 'choice') and is_goal then standing
+            when meaning = 'sale' and is_goal_worthless then standing
+        end as units,
+        case when $worth = '' then 1 else cast(attributes.value as double precision) end as price
+    from judged
+    left join items on judged.item_id = items.item_id
+    left join attributes on items.item_no = attributes.item_no and attributes.name = $worth
+),
+
+totals as (
+    select
+        user_id,
+        max(case when is_goal then 1 else 0 end) as has_converted,
+        sum(units * price) as value,
+        count(units) - count(units * price) as unpriced
+    from priced
+    group by user_id
 )
 
 select
-    arm,
+    watched.arm,
     count(*) as users,
-    sum(has_converted) as converted,
-    cast(sum(value) as double precision) as total_value,
-    cast(sum(value * value) as double precision) as total_squares,
-    cast(sum(unpriced) as bigint) as unpriced
-from each_user
-group by arm;
+    count(case when has_converted = 1 then 1 end) as converted,
+    count(case when value <> 0 then 1 end) as valued,
+    cast(coalesce(sum(value), 0) as double precision) as total_value,
+    cast(coalesce(sum(value * value), 0) as double precision) as total_squares,
+    cast(coalesce(sum(unpriced), 0) as bigint) as unpriced,
+    (select has_sales from shop) as has_sales
+from watched
+left join totals on watched.user_id = totals.user_id
+group by watched.arm;

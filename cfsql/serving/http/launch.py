@@ -1,16 +1,17 @@
 """`cfsql serve`: checks the settings, and runs the server in a process that holds no DuckDB."""
 
-import ipaddress
 import json
 import os
 import socket
 import sys
 import tempfile
+from collections.abc import Mapping
 from contextlib import ExitStack
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from cfsql.errors import CfsqlError, UsageError, check_range
+from cfsql.serving import trial
 from cfsql.serving.client import live
 
 if TYPE_CHECKING:
@@ -18,26 +19,34 @@ if TYPE_CHECKING:
 
 # The settings reach each worker through the environment, where other users cannot read a password.
 _SETTINGS = "CFSQL_SERVE"
+_GRACE_SECONDS = 3  # for the requests under way after SIGTERM, so that a stalled one holds no exit
 
 
-def serve(target: str, host: str, port: int, workers: int, **options: Any) -> NoReturn:
-    """Replaces this process with the server. `options` are those of `cfsql.live`."""
+def serve(
+    target: str, host: str, port: int, workers: int, standing: Mapping[str, Any], **options: Any
+) -> NoReturn:
+    """Replaces this process with the server.
+
+    `standing` is the [trial] of a site's file, and `options` are those of `cfsql.live`.
+    """
     if not all(map(find_spec, ("fastapi", "prometheus_client", "uvicorn"))):
         raise CfsqlError("serve needs an extra: pip install 'cfsql[serve]'.")
     check_range("--port", port, 1, 65_535, whole=True)
     check_range("--workers", workers, 1, 256, whole=True)
-    is_public = _is_public(host)
-    if is_public and not _token():
+    from cfsql.serving.http.gate import is_loopback
+
+    if not (is_loopback(host) or _token()):
         raise UsageError(
             f"Other machines can reach {host}, so every request must bring a token. "
             "Put a long, random one in CFSQL_TOKEN."
         )
     _check_free(host, port)
-    live(target, **options).close()  # any trial starts here, once for all workers
+    with live(target, **options) as opened:  # any trial starts here, once for all workers
+        if standing and options["control"] is None:
+            trial.set_standing(opened.target, **standing)
     settings = {
         "live": options | {"target": target, "new_trial": False},
         "uvicorn": {"host": host, "port": port, "workers": workers},
-        "is_public": is_public,
     }
     os.environ[_SETTINGS] = json.dumps(settings)
     os.execv(sys.executable, [sys.executable, "-P", "-m", __name__])
@@ -45,13 +54,6 @@ def serve(target: str, host: str, port: int, workers: int, **options: Any) -> No
 
 def _token() -> str | None:
     return os.environ.get("CFSQL_TOKEN", "").strip() or None
-
-
-def _is_public(host: str) -> bool:
-    try:
-        return host != "localhost" and not ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return True
 
 
 def _check_free(host: str, port: int) -> None:
@@ -66,16 +68,15 @@ def _check_free(host: str, port: int) -> None:
 
 
 def worker_app() -> "FastAPI":
-    from cfsql.serving.preview import Preview
-    from cfsql.serving.server import create_app
+    from cfsql.serving.http.app import create_app
 
-    settings = json.loads(os.environ[_SETTINGS])
-    preview = Preview(live(settings["live"]["target"]))
-    return create_app(live(**settings["live"]), preview, _token(), settings["is_public"])
+    return create_app(live(**json.loads(os.environ[_SETTINGS])["live"]), _token())
 
 
 def _run() -> None:
     import uvicorn
+
+    from cfsql.serving.http.manners import Protocol
 
     where = json.loads(os.environ[_SETTINGS])["uvicorn"]
     host = f"[{where['host']}]" if ":" in where["host"] else where["host"]
@@ -87,8 +88,11 @@ def _run() -> None:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         # There is no access log: it would keep users' ids where no erasure reaches them.
         uvicorn.run(
-            "cfsql.serving.launch:worker_app",
+            "cfsql.serving.http.launch:worker_app",
             factory=True,
+            http=Protocol,
+            ws="none",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
             access_log=False,
             log_level="warning",
             **where,

@@ -1,0 +1,1 @@
+"""What the person who runs a site looks at. It reads the target alone, and writes nothing."""

@@ -1,0 +1,1 @@
+"""`cfsql serve`: the lists, the events and the console over HTTP."""

@@ -1,0 +1,27 @@
+-- What the publication has on one item in one placement for one user, to start "why not" from.
+-- Input:  placements, users, items, candidates, rules; $placement, $user_id, $item_id
+-- Output: one row. The numbers are null for a stranger and for an unknown item.
+select
+    placements.placement_no,
+    placements.include_seen,
+    placements.is_bought_only,
+    users.user_no,
+    items.item_no,
+    candidates.rank as stored_rank,
+    candidates.plain_rank,
+    exists (
+        select 1 from rules
+        where placement_no = placements.placement_no and rule = 'variety'
+    ) as has_variety,
+    exists (
+        select 1 from rules
+        where placement_no = placements.placement_no and rule = 'max_per'
+    ) as has_caps
+from placements
+left join users on users.user_id = $user_id
+left join items on items.item_id = $item_id
+left join candidates
+    on
+        placements.placement_no = candidates.placement_no
+        and users.user_no = candidates.user_no and items.item_no = candidates.item_no
+where placements.name = $placement;
