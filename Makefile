@@ -9,11 +9,13 @@ demo: .venv/.with-plot
 	$(BIN)/cfsql recommend itemcf --user 42 --reasons --db demo.duckdb
 	$(BIN)/cfsql eval --k 80 --n 10 --db demo.duckdb
 
-# Publishes the sample shop, and serves its preview page on port 8000.
+# Builds the sample shop's site, and serves its console on port 8000.
 serve: .venv/.with-serve
-	$(BIN)/cfsql load data/shop/orders.csv --catalogue data/shop/products.csv --db shop.duckdb
-	$(BIN)/cfsql publish itemcf --recency 0.5 --where "stock > 0" --to shop.sqlite --db shop.duckdb
-	$(BIN)/cfsql serve shop.sqlite $(ARGS)
+	mkdir -p demo-shop
+	test -e demo-shop/cfsql.toml || $(BIN)/cfsql init data/shop/orders.csv \
+		--catalogue data/shop/products.csv --config demo-shop/cfsql.toml
+	$(BIN)/cfsql sync --config demo-shop/cfsql.toml
+	$(BIN)/cfsql serve --config demo-shop/cfsql.toml $(ARGS)
 
 test: .venv/.with-dev
 	$(PYTEST) -m "not slow and not spark" $(ARGS)
