@@ -160,6 +160,7 @@ def test_the_callers_own_connection_keeps_its_lock(example, is_read_only):
     assert not is_locked()
 
 
+@pytest.mark.slow
 def test_threads_that_write_take_turns(example):
     def append(user):
         with cfsql.connect(NAME, wait=60) as db:
@@ -275,6 +276,7 @@ def test_the_seal_and_the_stamp_follow_a_database_in_memory(shop):
     assert shop._workspace.store.file.stamp() != before
 
 
+@pytest.mark.slow
 def test_refreshes_succeed_beside_three_busy_readers(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from bench.refresh import refreshed

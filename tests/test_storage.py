@@ -130,6 +130,7 @@ def test_a_failed_first_load_leaves_no_file():
     assert not list(Path().iterdir())
 
 
+@pytest.mark.slow
 def test_a_killed_load_leaves_the_old_or_the_new_ratings(example, large):
     def sizes():
         found = {}
@@ -159,6 +160,7 @@ def test_a_killed_load_leaves_the_old_or_the_new_ratings(example, large):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+@pytest.mark.slow
 def test_a_signal_ends_the_command_and_cleans_up(example, large, number):
     example.load(large)
     with start("fit", "usercf", "--batch-size", "20000", "--show-sql") as process:
@@ -179,6 +181,7 @@ def test_a_hash_table_that_outgrows_the_limit_spills(threads, limit):
         assert database.sql(f"select count(*) from ({pairs})").iloc[0, 0] == 3_200_000
 
 
+@pytest.mark.slow
 def test_running_out_of_memory_or_disk_names_the_option(example, large):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
@@ -191,6 +194,7 @@ def test_running_out_of_memory_or_disk_names_the_option(example, large):
 @pytest.mark.slow
 def test_a_million_reasons_are_worded_within_the_memory_limit():
     with cfsql.connect(threads=1, memory_limit="200MB") as database:
-        database.load(frame([(user, (user + at) % 400) for user in range(10_000) for at in (0, 1)]))
-        sizes = database.publish("itemcf", "shop.sqlite", pin=["1=0"], neighbours=2)
+        pairs = [(user, item) for user in range(10_000) for item in (user % 199, user % 211)]
+        database.load(frame(pairs))
+        sizes = database.publish("itemcf", "shop.sqlite", k=200)
     assert sizes.candidates[0] == 1_000_000

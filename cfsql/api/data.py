@@ -8,7 +8,7 @@ from cfsql.api.connection import Connection
 from cfsql.errors import check_range
 from cfsql.ingest.options import Loading, Reading, Selection, replacing
 from cfsql.ingest.sources import Source
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import built_in
 from cfsql.store.kinds import corrections
 from cfsql.tasks import info
 from cfsql.workspace.base import Result
@@ -100,8 +100,8 @@ class DataMethods(Connection[Result]):
     )
     def info(self, **options: Any) -> Result:
         """Show what is stored, and what each model would cost."""
-        model = Model.named("blend", options)
-        with self._command() as workspace:
+        model = built_in("blend", options)
+        with self._database_command() as workspace:
             return self._rows(info.describe(workspace, model))
 
     @command(
@@ -123,7 +123,7 @@ class DataMethods(Connection[Result]):
         from cfsql.tasks.query import answered
 
         with (
-            self._command(write=write) as workspace,
+            self._database_command(write=write) as workspace,
             workspace.local.users_settings.in_force(text),
             answered(workspace.store, text, parameters, write) as answer,
         ):

@@ -10,6 +10,7 @@ from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.tasks.ids import Ids, is_table, listed, several
 from cfsql.workspace.base import Result
+from cfsql.workspace.local import with_database
 
 
 class ErasureMethods(Connection[Result]):
@@ -47,11 +48,12 @@ class ErasureMethods(Connection[Result]):
                 "Say whom to forget, with either --user ID or --users FILE. Give --drop-target "
                 "without them."
             )
+        workspace = with_database(self._workspace)
         if drop_target is not None:
-            result = forget.drop_target(self._workspace, fspath(drop_target))
+            result = forget.drop_target(workspace, fspath(drop_target))
         else:
             ids = self._ids_to_forget(user, users, Reading.of(options))
-            result = (forget.lift if lift else forget.forget)(self._workspace, ids)
+            result = (forget.lift if lift else forget.forget)(workspace, ids)
         with self._command():
             return self._rows([result])
 
@@ -59,7 +61,6 @@ class ErasureMethods(Connection[Result]):
         is_file = users is not None and is_table(users)
         given = users if users is not None and is_file else several(users if user is None else user)
         with self._command(users) as workspace:
-            workspace.store.format_version()  # Spark has no database, and says so
             asked, column = listed(workspace, "user", given, reading)
             ids = [row[column] for row in workspace.backend.rows(asked.columns(column))]
         if not any(ids):

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from cfsql.store import targets
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
 
 
 @contextmanager
 def writing(store: Store) -> Iterator[None]:
-    """A write that leaves the data as it is. The file is open for reading afterwards."""
+    """Inside a command: a write that leaves the data as it is. The file is open afterwards."""
     with store.file.writing():
         fits = Fits(store)
         if store.columns("cfsql_meta"):
@@ -39,8 +38,3 @@ def tuned(store: Store) -> dict[str, Any] | None:
     """The settings of the tuned `model`, and the `split` whose test pairs the tuning left alone."""
     stored: dict[str, Any] | None = store.get("tuned")
     return stored
-
-
-def remember_target(store: Store, name: str) -> None:
-    with writing(store):
-        targets.set_published(store, [*targets.published(store), targets.normal(name)])

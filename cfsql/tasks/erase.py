@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from cfsql.engine.base import Row
 from cfsql.errors import DataError
-from cfsql.ranking.model import Model
+from cfsql.ranking.model import restored
 from cfsql.store import erasure, results
 from cfsql.tasks.fit import fit
-from cfsql.workspace.base import Workspace
+from cfsql.workspace.local import LocalWorkspace
 
 if TYPE_CHECKING:
     from cfsql.serving.erasure import Erasure
 
 
-def adopt(workspace: Workspace, erasures: Iterable["Erasure"]) -> Row:
+def adopt(workspace: LocalWorkspace, erasures: Iterable["Erasure"]) -> Row:
     """Call it outside a command. The file changes in one step, and only if it lacks one of these.
 
     Returns how many users and events it had of them.
@@ -40,7 +40,7 @@ def _is_news(given: "Erasure", known: "Erasure | None") -> bool:
     return bool(given.lifted_at and not (known.lifted_at and known.lifted_at >= given.lifted_at))
 
 
-def _erase(workspace: Workspace, erasures: list["Erasure"]) -> Row:
+def _erase(workspace: LocalWorkspace, erasures: list["Erasure"]) -> Row:
     """Deletes the people's rows, and fits again each model that knew them."""
     store = workspace.store
     with workspace.command(write=True, create=True), store.writing():
@@ -52,7 +52,7 @@ def _erase(workspace: Workspace, erasures: list["Erasure"]) -> Row:
         try:
             if name not in settings:
                 raise DataError("Format 2 did not keep its options, so run `cfsql fit` again.")
-            model = Model.from_saved(name, settings[name])
+            model = restored(name, settings[name])
             with workspace.command():
                 fit(workspace, replace(model, chosen_on=settings[name].get("split")))
         except DataError as error:

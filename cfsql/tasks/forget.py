@@ -15,10 +15,10 @@ from cfsql.serving.erasure import Erasure
 from cfsql.serving.target import Target
 from cfsql.store import erasure, results, targets
 from cfsql.tasks.erase import adopt
-from cfsql.workspace.base import Workspace
+from cfsql.workspace.local import LocalWorkspace
 
 
-def forget(workspace: Workspace, ids: Sequence[str]) -> Row:
+def forget(workspace: LocalWorkspace, ids: Sequence[str]) -> Row:
     """The targets come first, since they know of visitors whom the database has yet to merge."""
     store, note = workspace.store, workspace.reporter.note
     with workspace.command():
@@ -47,7 +47,7 @@ def forget(workspace: Workspace, ids: Sequence[str]) -> Row:
     return erased | {"targets": len(addresses)}
 
 
-def lift(workspace: Workspace, ids: Sequence[str]) -> Row:
+def lift(workspace: LocalWorkspace, ids: Sequence[str]) -> Row:
     """Lets the people's earlier events be loaded and recorded again."""
     with workspace.command():
         addresses = targets.published(workspace.store)
@@ -64,7 +64,7 @@ def lift(workspace: Workspace, ids: Sequence[str]) -> Row:
     return {"users": len(lifted), "events": 0, "targets": len(addresses)}
 
 
-def drop_target(workspace: Workspace, address: str) -> Row:
+def drop_target(workspace: LocalWorkspace, address: str) -> Row:
     """The target itself is left as it is."""
     store, address = workspace.store, targets.normal(without_secrets(address))
     with workspace.command(), results.writing(store):

@@ -10,6 +10,7 @@ from cfsql.ingest.merge import Load
 from cfsql.ingest.options import Selection
 from cfsql.ingest.sources import POSTGRES, is_database, label_of
 from cfsql.workspace.base import Workspace
+from cfsql.workspace.local import with_database
 
 
 def load(workspace: Workspace, request: Load) -> dict[str, int]:
@@ -34,7 +35,7 @@ def prepared(workspace: Workspace, request: Load) -> Iterator[Load]:
                     f"{label_of(address)} has a published model. Pass --append to add the events "
                     "that it has recorded to yours, or choose other rows with --table or --query."
                 )
-            take_erasures(workspace, target)
+            take_erasures(with_database(workspace), target)
             request = replace(request, sources=(), replace=(), target=target)
         yield request
 

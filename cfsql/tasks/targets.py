@@ -9,10 +9,10 @@ from cfsql.serving import erasure as theirs
 from cfsql.serving.target import Target
 from cfsql.store import erasure, results, targets
 from cfsql.tasks.erase import adopt
-from cfsql.workspace.base import Workspace
+from cfsql.workspace.local import LocalWorkspace
 
 
-def join(workspace: Workspace, target: Target) -> None:
+def join(workspace: LocalWorkspace, target: Target) -> None:
     """Before a publication: notes the target for `forget`, and carries erasures both ways."""
     store = workspace.store
     if not store.file.exists():
@@ -28,7 +28,7 @@ def join(workspace: Workspace, target: Target) -> None:
     take_erasures(workspace, target)
 
 
-def take_recorded(workspace: Workspace, target: Target) -> dict[str, int]:
+def take_recorded(workspace: LocalWorkspace, target: Target) -> dict[str, int]:
     """Takes the erasures, events and merges that are new in the target. Writes nothing there."""
     if not target.is_ours():
         return {"rows": 0}
@@ -37,6 +37,6 @@ def take_recorded(workspace: Workspace, target: Target) -> dict[str, int]:
         return workspace.load(Load(append=True, target=target))
 
 
-def take_erasures(workspace: Workspace, target: Target) -> None:
+def take_erasures(workspace: LocalWorkspace, target: Target) -> None:
     if users := adopt(workspace, theirs.noted(target))["users"]:
         workspace.reporter.note(f"Erased {counted(users, 'user')} whom {target.name} has erased.")

@@ -1,3 +1,0 @@
-"""The former home of Load."""
-
-from cfsql.ingest.merge import Load as Load
