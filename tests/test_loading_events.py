@@ -14,6 +14,7 @@ from support import EXAMPLE, ROOT, frame, records, stored
 
 import cfsql
 from cfsql import DatabaseError, DataError
+from cfsql.store.tables import FORMAT_VERSION
 
 ORDERS = """InvoiceNo,StockCode,Quantity,InvoiceDate,CustomerID,event_type
 1,mug,2,2024-01-01,7.0,buy
@@ -152,7 +153,7 @@ def test_format_1_is_read_as_it_is_and_migrates_with_its_first_write(old, write)
         old.sql("from nowhere", write=True)
     assert version(old) == "1"
     WRITES[write](old)
-    assert (version(old), table(old)) == ("3", events)
+    assert (version(old), table(old)) == (str(FORMAT_VERSION), events)
 
 
 def test_details_that_come_later_join_the_events_that_lacked_them(db):

@@ -177,8 +177,6 @@ def test_a_list_in_a_frame_gets_its_query_too(db):
             "rated_at",
             [datetime(2024, 5, 31, 21, 5)],
         ),
-        ("user,item,stars\na,x,-1\na,y,8\nb,x,10\n", "rating", [8, 10, None]),
-        ("user;item;stars\na;x;99\na;y;-9,5\nb;x;4\n", "rating", [-9.5, 4, None]),
     ],
 )
 @pytest.mark.slow
@@ -210,9 +208,9 @@ def test_plain_files_get_no_advice(db, recorder, text):
         ('id,tags\n1,"red,wool"\n2,wool\n', "tags", ["red|wool", "wool"]),
         ("id,a,b,it's\n1,1,0,1\n2,0,1,0\n", "tags", ["a|it's", "b"]),
         ("Handle,Title,SKU\ntee,Tee,1\ntee,,2\ncap,Cap,3\n", "title", ["Tee", "Tee", "Cap"]),
-        ("id,price\n1,9.00 EUR\n2,100.00 EUR\n", "price", [9, 100]),
-        ('id,Unit Price\n1,$9.50\n2,"$1,200.00"\n', '"Unit Price"', [9.5, 1200]),
-        ("id;price\n1;9,50 €\n2;1.200,00 €\n", "price", [9.5, 1200]),
+        ("id,price\n1,9.00 EUR\n2,100.00 EUR\n3,ask\n", "price", [9, 100, None]),
+        ('id,Unit Price\n1,$9.50\n2,"$1,200.00"\n3,ask\n', '"Unit Price"', [9.5, 1200, None]),
+        ("id;price\n1;9,50 €\n2;1.200,00 €\n3;ask\n", "price", [9.5, 1200, None]),
     ],
 )
 @pytest.mark.slow

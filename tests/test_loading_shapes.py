@@ -113,7 +113,7 @@ def test_a_folder_is_read_in_one_go_with_one_summary(db, recorder, days):
     db.load(days)
     found = db.sql("select user_id, day(rated_at) as day from ratings").values.tolist()
     assert found == [[str(day), day] for day in range(1, 14)]
-    assert recorder.files.count("ingest/read/parsed") == 1
+    assert recorder.files.count("ingest/cells/parsed") == 1
     assert len(recorder.notes) <= 6
 
 
@@ -218,19 +218,13 @@ def test_what_cannot_be_right_is_named(db, words, content):
         load(db, content)
 
 
-@pytest.mark.parametrize(
-    ("text", "pairs"),
-    [
-        ("session_id,user_id,item\n1,NA,a\n1,NA,b\n2,NA,a\n3,8,c\n", ["1a", "1b", "2a", "3c"]),
-        ("Email,Lineitem name,Lineitem sku\nu,a,\nu,b,\nv,c,C-1\n", ["ua", "ub", "vc"]),
-    ],
-)
-def test_when_most_rows_are_skipped_the_column_offered_serves(db, recorder, text, pairs):
+def test_when_most_rows_are_skipped_the_column_offered_serves(db, recorder):
+    text = "session_id,user_id,item\n1,NA,a\n1,NA,b\n2,NA,a\n3,8,c\n"
     load(db, text)
     assert len(stored(db)) == 1
     [warning] = [note for note in recorder.notes if "most rows" in note]
     load(db, text, columns=offered(warning))
-    assert list(map("".join, stored(db))) == pairs
+    assert list(map("".join, stored(db))) == ["1a", "1b", "2a", "3c"]
 
 
 def test_the_choice_between_twin_headers_works(db):

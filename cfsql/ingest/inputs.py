@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from types import SimpleNamespace
 
 from cfsql.engine.reporter import counted
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest.advice import catalogues, events, shapes
 from cfsql.ingest.advice.wording import Origin
-from cfsql.ingest.cells.types import Column, cells_of, names_of, typed_columns
-from cfsql.ingest.faults import NothingToRead, ShapeError
-from cfsql.ingest.names import _VISITS, key
+from cfsql.ingest.cells.tally import Tally
+from cfsql.ingest.cells.types import LIST, Column, cells_of, names_of, typed_columns
+from cfsql.ingest.failures import NothingToRead, ShapeError
 from cfsql.ingest.options import Reading, Selection
 from cfsql.ingest.queries import selected
 from cfsql.ingest.reader import Reader
 from cfsql.ingest.roles import DETAILS, RATINGS, TITLES, Subject
 from cfsql.ingest.sources import Source, is_database, label_of
-from cfsql.ingest.tally import Tally
+
+_TYPE_WORDS = {"BIGINT": "number", "DOUBLE": "number", "VARCHAR": "text", LIST: "list"}
+_MOST_NAMED = 30
 
 
 @dataclass(frozen=True)
@@ -50,18 +51,18 @@ def read_events(reader: Reader, given: Input, needs: Mapping[str, str]) -> ReadR
     read, tally = _read(reader, given, RATINGS.needing(given.reading.columns))
     if read.table is None:
         return read
+    batches = tally.batches.values()
     for role, flag in needs.items():
-        if lacking := tally.lacking(role):
+        if lacking := [one.table.label for one in batches if role not in one.positions]:
             raise DataError(
                 f"{flag} needs {role}s, and {lacking[0]} has no such column. "
                 f"Name it with --columns {role}=NAME."
             )
-    read.has_details = any(batch.positions.keys() & set(DETAILS) for batch in tally.batches)
-    names = [b.names[b.positions["basket"] - 1] for b in tally.batches if "basket" in b.positions]
-    read.basket_is_session = all(key(name) in _VISITS for name in names) if names else None
+    read.has_details = any(one.positions.keys() & set(DETAILS) for one in batches)
+    visits = [one.has_visits for one in batches if "basket" in one.positions]
+    read.basket_is_session = all(visits) if visits else None
     read.notes = [*tally.column_notes(), f"Read {counted(tally.rows, 'row')}."]
-    read.notes += tally.skipped_notes()
-    read.notes += events.warnings(reader.engine, _origin(given, tally), tally.table)
+    read.notes += [*tally.skipped_notes(), *events.warnings(_origin(given, tally))]
     return read
 
 
@@ -74,37 +75,33 @@ def read_descriptions(reader: Reader, given: Input, subject: Subject) -> ReadRow
     read, tally = _read(reader, given, subject)
     if read.table is None:
         return read
-    engine, [role], (batch, *others) = reader.engine, subject.required, tally.batches
+    engine, [role], (roles, *others) = reader.engine, subject.required, tally.batches.values()
     if others:
         raise DataError(
-            f"{others[0].label} has other columns than {batch.label}. "
+            f"{others[0].table.label} has other columns than {read.label}. "
             "Load them one by one, the later ones with --append."
         )
     engine.run("ingest/cells/described_rows", rows=tally.table)
-    names, read.table = names_of(batch, role), f"cf.{role}_cells"
-    spread = ", ".join(["id", *cells_of(batch, names)])
-    engine.connection.execute(
-        f"create or replace table {read.table} as select {spread} from cf.described_rows"
-    )
-    title = [batch.positions.get("title")]
-    read.columns = typed_columns(engine, read.table, batch, names, title, given.reading.time_format)
+    table, read.table = roles.table, f"cf.{role}_cells"
+    names, title = names_of(table, roles.positions, role), [roles.positions.get("title")]
+    spread = f"select id, {cells_of(table, names)} from cf.described_rows"
+    engine.connection.execute(f"create or replace table {read.table} as {spread}")
+    read.columns = typed_columns(engine, read.table, table, names, title, given.reading.time_format)
     size = engine.value(f"select count(*) from {read.table}")
-    words = {"BIGINT": "number", "DOUBLE": "number", "VARCHAR": "text", "VARCHAR[]": "list"}
     place = "the catalogue" if role == "item" else "the table of people"
     shown = ", ".join(
-        f"{one.name} ({words.get(one.type or 'VARCHAR', str(one.type).lower())})"
-        for one in read.columns[:30]
+        f"{one.name} ({_TYPE_WORDS.get(one.type or 'VARCHAR', str(one.type).lower())})"
+        for one in read.columns[:_MOST_NAMED]
     )
     read.notes.append(f"Read {counted(size, role)} for {place}{shown and f', with {shown}'}.")
     if repeats := tally.good - size:
-        rule = " with its most frequent title" if "title" in batch.positions else ""
+        rule = " with its most frequent title" if "title" in roles.positions else ""
         one = "an item" if role == "item" else "a user"
         read.notes.append(
             f"Left out {counted(repeats, 'row')} of {place} that repeat {one}; "
             f"its last row{rule} counts."
         )
-    described = SimpleNamespace(role=role, columns=read.columns)
-    read.notes += catalogues.notes(described, _origin(given, tally))
+    read.notes += catalogues.notes(read.columns, _origin(given, tally))
     return read
 
 
@@ -121,7 +118,7 @@ def _read(reader: Reader, given: Input, subject: Subject) -> tuple[ReadRows, Tal
         with selected(reader, sources, selection, subject, reading, given.names) as rows:
             tally = reader.read(rows, subject, reading, keeps_guests=subject.has_pairs)
     except ShapeError as error:
-        if selection != Selection():
+        if selection != Selection() or not subject.has_pairs:
             raise
         raise shapes.with_query(error, reader, sources, reading) from None
     except NothingToRead:
@@ -133,10 +130,10 @@ def _read(reader: Reader, given: Input, subject: Subject) -> tuple[ReadRows, Tal
             raise tally.nothing_to_read(subject.noun)
         notes = [*tally.skipped_notes(), f"There is nothing new in {label}."]
         return ReadRows(label, notes, tally.rows, tally.rows), tally
-    label = tally.batches[0].label
+    label = tally.first.table.label
     notes = tally.column_notes() + tally.skipped_notes(f"In {label}: ")
     read = ReadRows(label, notes, tally.rows, tally.rows - tally.good, tally.table)
-    if any("title" in batch.positions for batch in tally.batches):
+    if any("title" in one.positions for one in tally.batches.values()):
         reader.engine.run("ingest/cells/new_titles", rows=tally.table)
         read.titles = reader.keep("new_titles", "titles")
     return read, tally
@@ -144,4 +141,4 @@ def _read(reader: Reader, given: Input, subject: Subject) -> tuple[ReadRows, Tal
 
 def _origin(given: Input, tally: Tally) -> Origin:
     is_plain = (given.selection or Selection()) == Selection() and len(given.sources) == 1
-    return Origin(given.sources[0] if is_plain else None, tally.batches[0], given.reading)
+    return Origin(given.sources[0] if is_plain else None, tally.first)

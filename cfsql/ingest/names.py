@@ -1,4 +1,4 @@
-"""The usual header names of each role."""
+"""The usual header names of each role, and the usual looks of its values."""
 
 import re
 import unicodedata
@@ -29,7 +29,8 @@ _EVENTS = (
 _GROUPS = "household author steam card loyalty device cookie student learner"
 _WARES = "sku variant goods material news story post page beer restaurant hotel listing gmap work"
 _ORDERS = "order invoice transaction trans txn receipt bill ticket cart"
-_VISITS = _joined("session visit", _IDS) | {"session", "usersession"}
+DEVICES = _joined("device cookie anonymous anon userpseudo domainuser fullvisitor distinct", "id")
+VISITS = _joined("session visit", _IDS) | {"session", "usersession"}
 _ITEM_NAMES = _joined(_ITEMS + " lineitem", "name title")
 
 _OTHER_EVENTS = (
@@ -45,11 +46,14 @@ _VAGUE_TIMES = [
         if name != "playtime"
     ),
     *("uts", "utctime", "timeutc", "localtime", "epoch", "timems", "transactiondt", "orderdt"),
+    *("derivedtstamp", "collectortstamp", "datum", "bestelldatum", "verkauftam", "fecha"),
 ]
 _VAGUE_RATINGS = [
     *("yourrating", "myrating", "ratingvalue", "ratingval", "myscore", "userscore", "grade"),
     *("playcounts", "listens", "hoursplayed", "playtime", "preference"),
 ]
+EVENT_VALUE = "eventvalue"  # a rating only in the rows whose kind is one of RATED
+RATED = ("rate", "rated", "rating")
 # A column of such a name is read as far as it can be, and never makes a file fail.
 VAGUE = {*_VAGUE_TIMES, *_VAGUE_RATINGS} - {"dateadded"}
 
@@ -62,7 +66,10 @@ NAMES = {
         _joined(_USERS, "email") | {"email", "emailaddress", "username"},
         _joined(_USERS, "name"),
         _joined(_GROUPS, _IDS + " hash") | _joined(_USERS, "hash sha1 uniqueid") | {"household"},
-        _VISITS,
+        VISITS,
+        DEVICES,
+        _joined(_USERS, "username") | {"billingemail"},
+        _joined("kunde kunden cliente utilisateur", "id nr nummer") | {"kunde", "cliente"},
     ],
     "item": [
         _joined(_ITEMS, _IDS + " sku")
@@ -77,6 +84,7 @@ NAMES = {
         {"title"},
         _joined("item product", "description") | {"itemname"},
         {"handle"},
+        _joined("artikel produkt produit producto", "id nr nummer") | {"artikel", "aid"},
     ],
     "rating": [
         {"rating", "ratings"},
@@ -84,6 +92,7 @@ NAMES = {
         *_one_by_one("stars score overall rate weight playcount plays listencount"),
         _joined("review", "overall score stars"),
         *({name} for name in _VAGUE_RATINGS),
+        {EVENT_VALUE},
     ],
     "time": [
         *_one_by_one("timestamp unixtimestamp unixtime unixreviewtime timestampms datetime ts"),
@@ -104,11 +113,12 @@ NAMES = {
         _joined(_ORDERS, "id key uuid guid") | _joined("id", _ORDERS) | {"tid"},
         _joined(_ORDERS, "no nr num number code ref reference"),
         set(_ORDERS.split()) - {"cart"},
-        _VISITS,
+        VISITS,
     ],
     "event": [
         _joined("event action behavior behaviour interaction activity", "type kind name"),
         {"event", "action", "behavior", "behaviour", "interaction", "activity"},
+        {"feedbacktype"},
     ],
     "quantity": [
         {"quantity", "qty"},
@@ -119,6 +129,20 @@ NAMES = {
     "rank": [{"rank", "ranking"}, {"position", "pos"}],
     "score": [{"score"}, *_one_by_one("prediction predicted relevance similarity est rating")],
 }
+
+
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+TIME = re.compile(r"\d{9,}(\.\d*)?|\d{1,4}[-./]\d\d?[-./]\d.*")
+# The ids that exports write where they have none. Any of them may be a real id, too.
+PLACEHOLDERS = [
+    *("0", "0.0", "-1", "-1.0", "-", "?", "(null)", "<na>", "\\n", "na", "n/a", "nan"),
+    *("null", "none", "nil", "undefined", "unknown", "missing", "guest", "anonymous", "anon"),
+]
+
+
+def pattern_of(text: str) -> str:
+    """What is left of a value when its digits and its letters all look alike: `a-0`."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", text))
 
 
 @lru_cache(maxsize=4096)

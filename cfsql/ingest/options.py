@@ -6,6 +6,7 @@ from typing import Any
 
 from cfsql.errors import UsageError, check_choice
 from cfsql.options import Options, names, option
+from cfsql.store.kinds import corrections
 
 ROLES = ("user", "item", "rating", "time", "title", "basket", "event", "quantity", "rank", "score")
 LAYOUTS = ("table", "lists", "matrix", "baskets")
@@ -80,6 +81,13 @@ class Loading(Options):
         None, "FILE", "Read a row for each user, with any columns, such as a country."
     )
     min_rating: float | None = option(None, "X", "Leave out the ratings that are below X.")
+    kinds: Mapping[str, str] = option(
+        {},
+        "NAME=MEANING,...",
+        "Say what a kind of event means, for good: sale, choice, look, undo, refusal or "
+        "impression.",
+        parse=corrections,
+    )
     query: str | None = option(
         None,
         "SQL",
@@ -105,7 +113,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Reading(Options):
-    """A role whose column is "" is left unread."""
+    """How to read a file. A role whose column is "" is left unread."""
 
     heading = "Reading files"
 
@@ -145,8 +153,9 @@ class Reading(Options):
         "Say whether double quotes enclose values, or are plain text.",
         flags="--quotes/--no-quotes",
     )
+    unrated: float | None = option(None, "X", 'Take this rating, such as 99, for "not rated".')
     skip_bad_rows: bool = option(False, None, "Skip and count broken rows, instead of stopping.")
-    hints: Mapping[str, str] = field(default_factory=dict)
+    hints: Mapping[str, str] = field(default_factory=dict)  # the --columns of the ratings
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Reading":

@@ -1,6 +1,5 @@
 """--query and --table: the rows that SQL picks from files or from a database, as one source."""
 
-import glob
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,14 +12,15 @@ import duckdb
 
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DataError, UsageError
-from cfsql.ingest import roles
-from cfsql.ingest.columns import Column, cells_of, literal, names_of, quoted, typed_columns
-from cfsql.ingest.faults import NothingToRead
-from cfsql.ingest.options import MAX_LINE_BYTES, Reading, Selection
+from cfsql.ingest.cells.spelling import unclear
+from cfsql.ingest.cells.types import Column, cells_of, names_of, typed_columns
+from cfsql.ingest.failures import NothingToRead
+from cfsql.ingest.options import Reading, Selection
+from cfsql.ingest.quoting import literal, plain_name, quoted
 from cfsql.ingest.reader import Reader
-from cfsql.ingest.records import Batch
-from cfsql.ingest.roles import ANY_TABLE, Content
-from cfsql.ingest.sources import Place, Source, Table, is_database, label_of, plain_name, stem_of
+from cfsql.ingest.roles import ANY_TABLE, IDS, Subject, candidates
+from cfsql.ingest.sources import Place, Source, Table, is_database, label_of, stem_of
+from cfsql.ingest.sources.opened import TextTable
 
 _SCHEMA = "cf.files"
 _ID_ENDING = re.compile(r"(?i:(^|[\W_])(id|key|code|no|nr|sku))$|[a-z](Id|ID|Key|Code|No)$")
@@ -34,7 +34,7 @@ def selected(
     reader: Reader,
     sources: Sequence[Source],
     selection: Selection,
-    content: Content,
+    subject: Subject,
     reading: Reading,
     names: Sequence[str] = (),
 ) -> Iterator[Sequence[Source]]:
@@ -45,60 +45,23 @@ def selected(
     if databases := [source for source in sources if is_database(source)]:
         if len(sources) > 1:
             raise UsageError(f"{label_of(databases[0])} is a database. Load it on its own.")
+        from cfsql.ingest.sources.databases import spooled
+
         with tempfile.TemporaryDirectory(dir=reader.scratch) as folder:
-            yield [_from_database(reader.engine, cast(Place, sources[0]), selection, Path(folder))]
+            yield [spooled(reader.engine, cast(Place, sources[0]), selection, Path(folder, "rows"))]
     elif selection.table is not None:
         raise UsageError(
             f"--table is for PostgreSQL and SQLite, and {label_of(sources[0])} is neither. "
             "Check the path; for a workbook, use --sheet."
         )
     elif selection.query is not None:
-        query = _FileQuery(reader, selection.query, reading, types_all=content.keeps_record)
+        query = _FileQuery(reader, selection.query, reading, types_all=subject.keeps_record)
         try:
             yield [query.result(_named(sources, names))]
         finally:
             reader.engine.connection.execute(f"drop schema if exists {_SCHEMA} cascade")
     else:
         yield sources
-
-
-def recorded(reader: Reader, sources: Sequence[Source], append: bool) -> str | None:
-    """If the one source is a published model, a working table of the events that it recorded."""
-    if len(sources) > 1 or not is_database(sources[0]):
-        return None
-    from cfsql.ingest import databases
-
-    source = cast(Place, sources[0])
-    if (query := databases.recorded_query(source)) is None:
-        return None
-    if not append:
-        raise UsageError(
-            f"{label_of(source)} has a published model. Pass --append to add the events that it "
-            "has recorded to yours, or choose other rows with --table or --query."
-        )
-    with tempfile.TemporaryDirectory(dir=reader.scratch) as folder:
-        _from_database(reader.engine, source, Selection(query), Path(folder))
-        reader.engine.connection.execute("set timezone = 'UTC'")
-        reader.engine.run("ingest/read/recorded")
-    return "cf.recorded"
-
-
-def _from_database(
-    engine: DuckDBEngine, source: Place, selection: Selection, folder: Path
-) -> Table:
-    from cfsql.ingest import databases
-
-    rows = databases.spool(source, selection.query, selection.table, path := folder / "rows")
-    places = range(1, len(rows.names) + 1)
-    engine.run(
-        "ingest/read/spooled_rows",
-        path=glob.escape(str(path)),
-        columns={f"c{at}": "varchar" for at in places},
-        max_line=MAX_LINE_BYTES,
-    )
-    columns = ", ".join(f"c{at} as {quoted(name)}" for at, name in enumerate(rows.names, 1))
-    relation = engine.connection.sql(f"select {columns} from spooled_rows")
-    return Table(label_of(source), relation, untyped=frozenset(places) - rows.texts)
 
 
 def _named(sources: Sequence[Source], names: Sequence[str]) -> dict[str, Source]:
@@ -174,34 +137,34 @@ class _FileQuery:
             tally = self.reader.read([source], ANY_TABLE, self.reading.of_any_table())
             for note in tally.skipped_notes(f"In {label_of(source)}: "):
                 self.reader.engine.reporter.note(note)
-            parts = [self._typed(*pair) for pair in zip(tally.batches, tally.parsed, strict=True)]
+            parts = [self._typed(roles.table, parsed) for parsed, roles in tally.batches.items()]
             if parts:
                 execute(f"create table {table} as {' union all by name '.join(parts)}")
         return bool(parts)
 
-    def _typed(self, batch: Batch, parsed: str) -> str:
-        """A query of the batch's good rows, under its own column names."""
-        engine, names, cells = self.reader.engine, names_of(batch), parsed.replace("cf.", "cells_")
+    def _typed(self, table: TextTable, parsed: str) -> str:
+        """A query of the table's good rows, under its own column names."""
+        engine, names, cells = (
+            self.reader.engine,
+            names_of(table, {}),
+            parsed.replace("cf.", "cells_"),
+        )
         engine.connection.execute(
-            f"create temp view {cells} as select {', '.join(cells_of(batch, names))} "
-            f"from {parsed} where fault is null and ({_is_header(batch)}) is not true"
+            f"create temp view {cells} as select {cells_of(table, names)} "
+            f"from {parsed} where fault is null and ({_is_header(table)}) is not true"
         )
         ids = {at for at, name in names.items() if self._is_id(name)}
         idle = {
             at for at, name in names.items() if not (self.types_all or self._is_mentioned(name))
         }
-        plain = (ids | idle) - batch.typed
-        columns = typed_columns(engine, cells, batch, names, plain, self.reading.time_format)
-        for column in (one for one in columns if one.unclear_date and self._is_mentioned(one.name)):
-            engine.reporter.note(
-                f"Warning: {column.name} is text in --query, and compares letter by letter, since "
-                f"dates such as {column.unclear_date!r} do not show whether the day comes first. "
-                "Pass --time-format with their pattern."
-            )
-        id_names = {names[at] for at in ids}
+        plain = (ids | idle) - set(table.first.typed)
+        columns = typed_columns(engine, cells, table, names, plain, self.reading.time_format)
+        for column in columns:
+            if column.unclear_date and self._is_mentioned(column.name):
+                why = unclear(column.unclear_date)
+                engine.reporter.note(f"Warning: {column.name} is text in --query, since {why}")
         values = [
-            f"{self._value(cells, column, column.name in id_names)} as {quoted(column.name)}"
-            for column in columns
+            f"{self._value(cells, one, one.place in ids)} as {quoted(one.name)}" for one in columns
         ]
         return f"select {', '.join(values)} from {cells}"
 
@@ -209,17 +172,17 @@ class _FileQuery:
         return quoted(name)[1:-1].lower() in self.query.lower()
 
     def _is_id(self, name: str) -> bool:
-        """By its own name, by the one that the query gives it, or by --columns."""
+        """Tells a column of ids by its name, by its name after `as`, or by --columns."""
         aliases = [
             new.strip('"')
             for old, new in _ALIAS.findall(self.query)
             if old.strip('"').lower() == name.lower()
         ]
-        given = {self.reading.columns.get(role, "").lower() for role in roles.IDS}
+        given = {self.reading.columns.get(role, "").lower() for role in IDS}
         return any(
             one.lower() in given
             or _ID_ENDING.search(one)
-            or any(roles.candidates(role, [one]) for role in roles.IDS)
+            or any(candidates(role, [one]) for role in IDS)
             for one in (name, *aliases)
         )
 
@@ -238,10 +201,10 @@ class _FileQuery:
         return f"{as_id}[:-3]" if is_float else as_id
 
 
-def _is_header(batch: Batch) -> str:
+def _is_header(table: TextTable) -> str:
     """The condition that a row repeats the header, as in files that were joined end to end."""
-    named = [(at, name.strip()) for at, name in enumerate(batch.names, 1) if name.strip()]
-    if batch.parts[0].kind != "delimited" or len(named) < 2:
+    named = [(at, name.strip()) for at, name in enumerate(table.names, 1) if name.strip()]
+    if table.first.step != "delimited" or len(named) < 2:
         return "false"
     return " and ".join(f"c{at} = {literal(name)}" for at, name in named)
 

@@ -4,31 +4,33 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 from cfsql.ingest.advice.wording import Origin
-from cfsql.ingest.columns import Column, literal
+from cfsql.ingest.cells.spelling import unclear
+from cfsql.ingest.cells.types import Column
+from cfsql.ingest.quoting import literal
 
 _FEWEST_FLAGS = 3  # fewer are rather facts of their own, such as in_stock and organic
 _MOST_WORDS_A_TAG = 3
 
 
-def notes(described: Any, origin: Origin) -> list[str]:
-    """Each names the column, and ends with a query that mends it."""
-    found = []
-    title = origin.batch.positions.get("title")
-    for column in described.columns:
-        owner = "catalogue's" if described.role == "item" else "people's"
-        said = f"The {owner} {column.name}"
+def notes(columns: list[Column], origin: Origin) -> Iterator[str]:
+    """Each note names its column, and ends with how to mend it."""
+    positions = origin.roles.positions
+    for column in columns:
+        said = f"The {'catalogue' if 'item' in positions else 'people'}'s {column.name}"
         if column.obstacle:
-            found.append(_not_a_number(said, column, origin))
+            yield _not_a_number(said, column, origin)
         elif column.unclear_date:
-            found.append(_unclear_dates(said, column, origin))
-        elif column.type == "VARCHAR" and column.place != title and described.role == "item":
-            found += _tags(said, column, origin)
-    if described.role == "item":
-        found += [*_flags(described.columns, origin), *_variants(origin)]
-    return found
+            yield f"{said} is text, as {unclear(column.unclear_date)} Load this file on its own."
+        elif (
+            "item" in positions
+            and column.type == "VARCHAR"
+            and column.place != positions.get("title")
+        ):
+            yield from _tags(said, column, origin)
+    if "item" in positions:
+        yield from [*_flags(columns, origin), *_variants(origin)]
 
 
 def _replacing(origin: Origin, expressions: dict[int, str]) -> str:
@@ -37,7 +39,9 @@ def _replacing(origin: Origin, expressions: dict[int, str]) -> str:
 
 
 def _not_a_number(said: str, column: Column, origin: Origin) -> str:
-    has_comma = any(re.search(r",\d\d?(\D*)$", cell) for cell in origin.values(column.place))
+    has_comma = any(
+        re.search(r",\d\d?(\D*)$", cell) for cell in origin.roles.table.values(column.place)
+    )
     others = "[^0-9,-]" if has_comma else "[^0-9.-]"
     digits = f"regexp_replace({origin.column(column.place)}, '{others}', '', 'g')"
     digits = f"replace({digits}, ',', '.')" if has_comma else digits
@@ -48,20 +52,9 @@ def _not_a_number(said: str, column: Column, origin: Origin) -> str:
     )
 
 
-def _unclear_dates(said: str, column: Column, origin: Origin) -> str:
-    example = str(column.unclear_date)
-    mark = next(mark for mark in example if mark in "-./")
-    clock = ("", " %H:%M", " %H:%M:%S")[min(example.count(":"), 2)]
-    return (
-        f"{said} is text, as dates such as {example!r} do not show whether the day comes first. "
-        f"Load this file on its own with --time-format '%d{mark}%m{mark}%Y{clock}' or "
-        f"--time-format '%m{mark}%d{mark}%Y{clock}'."
-    )
-
-
 def _tags(said: str, column: Column, origin: Origin) -> Iterator[str]:
-    """Short parts, of which some occur in different cells."""
-    cells = set(origin.values(column.place))
+    """Tags are short parts, of which some occur in different cells."""
+    cells = set(origin.roles.table.values(column.place))
     for mark in (",", ";"):
         lists = [[part.strip() for part in cell.split(mark)] for cell in cells]
         uses = Counter(part for parts in lists for part in set(parts) if part)
@@ -82,7 +75,7 @@ def _flags(columns: list[Column], origin: Origin) -> Iterator[str]:
     flags = [
         column
         for column in columns
-        if (values := {cell.lower() for cell in origin.values(column.place)})
+        if (values := {cell.lower() for cell in origin.roles.table.values(column.place)})
         and values <= {"0", "1", "true", "false"}
     ]
     if len(flags) >= _FEWEST_FLAGS:
@@ -101,15 +94,15 @@ def _flags(columns: list[Column], origin: Origin) -> Iterator[str]:
 
 def _variants(origin: Origin) -> Iterator[str]:
     """Rows without a title that continue the row above, as a shop writes a product's variants."""
-    batch = origin.batch
-    title, item = batch.positions.get("title"), batch.positions["item"]
-    if not title:
+    table, positions = origin.roles.table, origin.roles.positions
+    if not (title := positions.get("title")):
         return
-    places = range(1, len(batch.names) + 1)
+    item = positions["item"]
+    places = range(1, len(table.names) + 1)
     variants = [
-        pair for pair in pairwise(batch.sample) if pair[1][item - 1] and not pair[1][title - 1]
+        pair for pair in pairwise(table.sample) if pair[1][item - 1] and not pair[1][title - 1]
     ]
-    titled = [row for row in batch.sample if row[title - 1]]
+    titled = [row for row in table.sample if row[title - 1]]
     products = [
         at
         for at in places
@@ -122,7 +115,7 @@ def _variants(origin: Origin) -> Iterator[str]:
         filled = {
             at: f"max({origin.column(at)}) over (partition by {product})"
             for at in places
-            if origin.values(at) and not any(row[at - 1] for _, row in variants)
+            if table.values(at) and not any(row[at - 1] for _, row in variants)
         }
         yield (
             f"Warning: some items have no title, and seem to be variants of the row above, with "

@@ -1,137 +1,133 @@
-"""Files that have no row for each event: orders apart from their lines, and nested JSON."""
+"""Files without a row for each event: orders apart from their lines, nested and wide rows."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import permutations
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from cfsql.errors import DataError
-from cfsql.ingest import roles
 from cfsql.ingest.advice import wording
-from cfsql.ingest.faults import ShapeError
+from cfsql.ingest.columns.assignment import assign, choice
+from cfsql.ingest.failures import ShapeError
 from cfsql.ingest.names import key
 from cfsql.ingest.options import Reading
 from cfsql.ingest.reader import Reader
-from cfsql.ingest.records import Batch
-from cfsql.ingest.sources import Source, can_be_read_again
+from cfsql.ingest.roles import EVENTS, candidates
+from cfsql.ingest.sources import Source
+from cfsql.ingest.sources.headers import HEAD_ROWS
+from cfsql.ingest.sources.opened import TextTable
 
-_OF_AN_EVENT = ("user", "item", "rating", "time", "basket", "event", "quantity")
+_Fields = dict[tuple[str, str], str | None]  # a row's values, by their name and their expression
 
 
 def with_query(
     error: ShapeError, reader: Reader, sources: Sequence[Source], reading: Reading
 ) -> DataError:
-    """The same error, but with a query for its remedy if one can be seen."""
+    """The error, with a query for its remedy if one can be seen. A pipe cannot be read again."""
+    paths = [Path(one) for one in sources if isinstance(one, str | PathLike)]
     remedy = None
-    if len(sources) <= 2 and all(map(can_be_read_again, sources)):
+    if len(sources) <= 2 and all(path.is_file() or path.is_dir() for path in paths):
         with suppress(DataError):
-            heads = [reader.head(source, reading.of_any_table()) for source in sources]
-            if sources[1:]:
-                remedy = _join(sources, heads)
-            else:
-                remedy = _unnest(sources[0], heads[0]) or _split(sources[0], heads[0])
+            heads = {
+                wording.table(one): reader.head(one, reading.of_any_table()) for one in sources
+            }
+            table, head = next(iter(heads.items()))
+            remedy = _join(heads) if sources[1:] else _unnest(table, head) or _spread(table, head)
     return DataError(f"{error.problem} {remedy}") if remedy else error
 
 
-def _join(sources: Sequence[Source], heads: Sequence[Batch]) -> str | None:
-    for (one, orders), (other, lines) in permutations(zip(sources, heads, strict=True)):
-        has_users, has_items = _best("user", orders.names), _best("item", lines.names)
-        if has_users and has_items and (shared := _shared(orders.names, lines.names)):
-            left, right = map(wording.name, shared)
-            first, second = wording.table(one), wording.table(other)
-            on = f"using ({left})" if left == right else f"on {first}.{left} = {second}.{right}"
-            columns = {
-                role: f"{table}.{wording.name(found)} as {role}"
-                for table, names in ((second, lines.names), (first, orders.names))
-                for role in _OF_AN_EVENT
-                if (found := _best(role, names)) and (role != "item" or table == second)
-            }
-            if _best("basket", [shared[0]]) or key(shared[0]) == "id":
-                columns["basket"] = f"{first}.{left} as basket"
-            listed = ", ".join(columns[role] for role in _OF_AN_EVENT if role in columns)
-            query = f"select {listed} from {second} join {first} {on}"
+def _by_role(names: Sequence[str]) -> dict[str, str]:
+    best = {role: candidates(role, names) for role in EVENTS.roles}
+    return {role: wording.name(names[at[0] - 1].strip()) for role, at in best.items() if at}
+
+
+def _join(heads: dict[str, TextTable]) -> str | None:
+    for (first, orders), (second, lines) in permutations(heads.items(), 2):
+        of_orders, of_lines = _by_role(orders.names), _by_role(lines.names)
+        by_key = {key(name): wording.name(name.strip()) for name in orders.names}
+        ids = [name for name in lines.names if re.fullmatch(".+id", key(name))]
+        links = [lines.names[at - 1] for at in candidates("basket", lines.names)] + ids
+        pairs = [(by_key[key(one)], wording.name(one)) for one in links if key(one) in by_key]
+        if "id" in by_key and "basket" in of_lines:
+            pairs.append((by_key["id"], of_lines["basket"]))
+        if "user" in of_orders and "item" in of_lines and pairs:
+            columns = {role: f"{second}.{name}" for role, name in of_lines.items()}
+            columns |= {r: f"{first}.{name}" for r, name in of_orders.items() if r != "item"}
+            origin = f"{second} join {first} on {first}.{pairs[0][0]} = {second}.{pairs[0][1]}"
             return (
-                f"{orders.label} has the users and {lines.label} has the items, and they share "
-                f"{shared[1]}. To join them, pass {wording.option(query)}"
+                f"{orders.label} has the users and {lines.label} has the items. To join them, "
+                f"pass {wording.option(columns, origin)}"
             )
     return None
 
 
-def _best(role: str, names: Sequence[str]) -> str | None:
-    return next((names[at - 1].strip() for at in roles.candidates(role, names)), None)
-
-
-def _shared(orders: Sequence[str], lines: Sequence[str]) -> tuple[str, str] | None:
-    """The column of each file that names the order."""
-    by_key = {key(name): name.strip() for name in orders if key(name)}
-    baskets = [lines[at - 1].strip() for at in roles.candidates("basket", lines)]
-    others = [name.strip() for name in lines if key(name).endswith("id") and key(name) != "id"]
-    if shared := next((name for name in baskets + others if key(name) in by_key), None):
-        return by_key[key(shared)], shared
-    return (by_key["id"], baskets[0]) if baskets and "id" in by_key else None
-
-
-def _unnest(source: Source, head: Batch) -> str | None:
-    """Opens the objects of each row, and gives a row to each entry of its likeliest list."""
-    row = {name: _example(head, at) for at, name in enumerate(head.names, 1)}
-    if not any(row.values()):
+def _unnest(table: str, head: TextTable) -> str | None:
+    """Opens each row's objects and, if need be, one of its lists, until the roles can be told."""
+    rows = [
+        dict(zip(head.names, map(_parsed, row), strict=True)) for row in head.sample[:HEAD_ROWS]
+    ]
+    kinds = {name: {type(row[name]) for row in rows if row[name]} for name in head.names}
+    lists = [name for name in kinds if kinds[name] == {list}]
+    if not lists and {dict} not in kinds.values():
         return None
-    lists = [name for name, value in row.items() if isinstance(value, list)]
-    lists.sort(key=lambda name: not (_best("item", [name]) or isinstance(row[name][0], dict)))
-    fields: dict[str, str] = {}  # a name by which to tell the role, and the expression
+    for opened in [None, *sorted(lists, key=lambda name: not candidates("item", [name]))]:
+        flat = [fields for row in rows for fields in _flattened(row, opened)]
+        columns = list(dict.fromkeys(column for fields in flat for column in fields))
+        sample = [[fields.get(column) for column in columns] for fields in flat]
+        with suppress(DataError):
+            roles = assign(TextTable("", [name for name, _ in columns], sample), EVENTS, Reading())
+            entries = f", unnest({wording.name(opened)}) as entries (entry)" if opened else ""
+            chosen = {role: columns[at - 1][1] for role, at in roles.positions.items()}
+            option = wording.option(chosen, table + entries)
+            return f"Its values are nested. To read a row for each event, pass {option}"
+    return None
+
+
+def _parsed(cell: str | None) -> Any:
+    with suppress(ValueError):
+        return json.loads(cell) if cell and cell[0] in "[{" else cell
+    return cell
+
+
+def _flattened(row: dict[str, Any], opened: str | None) -> Iterator[_Fields]:
+    fields: _Fields = {}
     for name, value in row.items():
-        if name not in lists:
-            fields |= _fields(name, wording.name(name), value)
-    origin = wording.table(source)
-    if lists and not _best("item", list(fields)):
-        entry = row[lists[0]][0]
-        fields |= _fields("item", "entry", entry)
-        origin += f", unnest({wording.name(lists[0])}) as entries (entry)"
-        for name in entry if isinstance(entry, dict) else ():  # the role is often only implied
-            if name in fields and key(name).endswith("id") and not _best("item", list(fields)):
-                fields["item"] = fields[name]
-            if name in fields and key(name) == "type":
-                fields.setdefault("event", fields[name])
-    columns = {role: fields[one] for role in _OF_AN_EVENT if (one := _best(role, list(fields)))}
-    if not {"user", "item"} <= columns.keys():
-        return None
-    listed = ", ".join(f"{column} as {role}" for role, column in columns.items())
-    query = f"select {listed} from {origin}"
-    return f"Its values are nested. To read a row for each event, pass {wording.option(query)}"
+        fields |= _fields(name, wording.name(name), value)
+    if opened is None:
+        yield fields
+    elif isinstance(row[opened], list):
+        yield from (fields | _fields("item", "entry", entry) for entry in row[opened])
 
 
-def _split(source: Source, head: Batch) -> str | None:
-    """For a column of items with commas between them."""
-    columns = {role: _best(role, head.names) for role in _OF_AN_EVENT}
-    items = roles.candidates("item", head.names)[:1]
-    if not (columns["user"] and any("," in row[at - 1] for at in items for row in head.sample)):
-        return None
-    values = {role: wording.name(name) for role, name in columns.items() if name}
-    values["item"] = f"unnest(string_split({values['item']}, ','))"
-    listed = ", ".join(f"{value} as {role}" for role, value in values.items())
-    query = f"select {listed} from {wording.table(source)}"
-    return (
-        f"If each cell is one item after all, pass {roles.choice('item', head.names, items[0])}. "
-        f"To read a row for each, pass {wording.option(query)}"
-    )
-
-
-def _fields(name: str, expression: str, value: Any) -> dict[str, str]:
-    """A plain value under its name. An object's `id` counts as `user id` if it is the user's."""
+def _fields(name: str, expression: str, value: Any) -> _Fields:
+    """The plain values within a value. An object's `id` counts as `user id` if it is the user's."""
     if not isinstance(value, dict):
-        return {} if isinstance(value, list) else {name: expression}
-    fields: dict[str, str] = {}
+        return {} if value is None or isinstance(value, list) else {(name, expression): str(value)}
+    fields: _Fields = {}
     for inner, part in value.items():
-        known = f"{name} id" if key(inner) == "id" else inner
-        fields |= _fields(known, f"{expression}.{wording.name(inner)}", part)
+        known = {"id": f"{name} id", "type": "event" if name == "item" else inner}
+        fields |= _fields(known.get(inner, inner), f"{expression}.{wording.name(inner)}", part)
     return fields
 
 
-def _example(head: Batch, at: int) -> Any:
-    """The column's first value that is a list or an object with something in it, if any."""
-    for row in head.sample:
-        with suppress(ValueError):
-            if row[at - 1].startswith(("[", "{")) and (value := json.loads(row[at - 1])):
-                return value
-    return None
+def _spread(table: str, head: TextTable) -> str | None:
+    """For items with commas between them, or in numbered columns such as `Item 1 SKU`."""
+    columns, items = _by_role(head.names), candidates("item", head.names)
+    numbered: dict[str, list[str]] = {}
+    for name in filter(re.compile(r"\d").search, head.names):
+        words = re.findall(r"[^\W\d_]+", name)
+        numbered.setdefault(words[-1] if words else "", []).append(wording.name(name))
+    wide = {role: numbered[word.strip('"')] for role, word in _by_role(list(numbered)).items()}
+    if "user" in columns and items and "," in "".join(head.values(items[0])):
+        columns["item"] = f"unnest(string_split({columns['item']}, ','))"
+        said = f"If each cell is one item after all, pass {choice('item', head.names, items[0])}."
+    elif "user" in columns and "item" in wide:
+        columns |= {role: f"unnest([{', '.join(names)}])" for role, names in wide.items()}
+        said = "Each row has several items, in numbered columns."
+    else:
+        return None
+    return f"{said} To read a row for each item, pass {wording.option(columns, table)}"

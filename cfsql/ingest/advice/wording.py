@@ -2,24 +2,23 @@
 
 import re
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import duckdb
 
-from cfsql.ingest.columns import names_of, quoted
-from cfsql.ingest.options import Reading
-from cfsql.ingest.records import Batch
-from cfsql.ingest.sources import Source, plain_name, stem_of
+from cfsql.ingest.cells.types import names_of
+from cfsql.ingest.columns.assignment import Roles
+from cfsql.ingest.quoting import plain_name, quoted
+from cfsql.ingest.sources import Source, stem_of
 
 
 @cache
 def _keywords() -> set[str]:
     query = "select keyword_name from duckdb_keywords() where keyword_category not in (?, ?)"
     with duckdb.connect() as connection:
-        return {
-            word for (word,) in connection.execute(query, ["unreserved", "column_name"]).fetchall()
-        }
+        rows = connection.execute(query, ["unreserved", "column_name"]).fetchall()
+    return {word for (word,) in rows}
 
 
 def name(text: str) -> str:
@@ -32,49 +31,39 @@ def table(source: Source) -> str:
     return name(plain_name(stem_of(source)))
 
 
-def option(query: str) -> str:
-    is_safe = not re.search(r"[$`\\!]", query)
-    escaped = query.replace('"', '\\"')
-    if is_safe and ("'" in query or '"' not in query):
-        return f'--query "{escaped}"'
+def option(columns: str | dict[str, str], origin: str) -> str:
+    """--query for a select list, or for the expression of each role."""
+    if isinstance(columns, dict):
+        columns = ", ".join(f"{value} as {role}" for role, value in columns.items())
+    query = f"select {columns} from {origin}"
+    if not re.search(r"[$`\\!]", query) and ("'" in query or '"' not in query):
+        return '--query "{}"'.format(query.replace('"', '\\"'))
     return f"--query {shlex.quote(query)}"
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a batch of rows came from."""
+    """Where some rows came from."""
 
     source: "Source | None"  # None if it was a query, or one of several
-    batch: Batch
-    reading: Reading
+    roles: Roles
 
     def column(self, at: int) -> str:
-        """As a query names it."""
-        return name(names_of(replace(self.batch, positions={}))[at])
-
-    def values(self, at: int) -> list[str]:
-        """Those of the first rows, without the empty ones."""
-        return [cell for row in self.batch.sample if (cell := row[at - 1].strip())]
+        """A column as a query names it."""
+        return name(names_of(self.roles.table, {})[at])
 
     def reading_as(self, role: str, expression: str) -> str:
         """How to read the same events, except that this expression fills the role."""
-        if self.source is None:
-            return f"select {expression} as {role} in --query"
-        columns = {one: self.column(at) for one, at in self.batch.positions.items()}
-        listed = ", ".join(
-            one if column == one else f"{column} as {one}"
-            for one, column in (columns | {role: expression}).items()
-        )
-        verb = "replace --columns with" if self.reading.columns else "pass"
-        return f"{verb} {self._options(listed)}"
+        columns = {one: self.column(at) for one, at in self.roles.positions.items()}
+        verb = "replace --columns with" if self.roles.reading.columns else "pass"
+        return self._advice(verb, columns | {role: expression}, f"{expression} as {role}")
 
     def selecting(self, columns: str) -> str:
         """How to read a catalogue, or people, with this select list."""
-        if self.source is None:
-            return f"select {columns} in --query"
-        return f"load this file on its own with {self._options(columns)}"
+        return self._advice("load this file on its own with", columns, columns)
 
-    def _options(self, columns: str) -> str:
-        assert self.source is not None
-        header = "" if any(self.batch.names) else "--no-header "
-        return header + option(f"select {columns} from {table(self.source)}")
+    def _advice(self, verb: str, columns: str | dict[str, str], change: str) -> str:
+        if self.source is None:
+            return f"select {change} in --query"
+        header = "" if any(self.roles.table.names) else "--no-header "
+        return f"{verb} {header}{option(columns, table(self.source))}"

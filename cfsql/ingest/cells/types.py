@@ -1,13 +1,13 @@
 """A file's own columns, with their types. Their names are data, so this SQL is built here."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from cfsql.engine.duckdb import DuckDBEngine
+from cfsql.ingest.cells.spelling import date_formats
 from cfsql.ingest.quoting import literal
-from cfsql.ingest.records import Batch
-from cfsql.ingest.spelling import date_formats
+from cfsql.ingest.sources.opened import TextTable
 
 LIST = "VARCHAR[]"
 _NO_TYPE = '"NULL"'
@@ -34,11 +34,11 @@ class Column:
 
     @property
     def source(self) -> str:
-        """Its name in the table of cells."""
+        """The column's name in the table of cells."""
         return f"c{self.place}"
 
     def value(self, kind: str | None = None) -> str:
-        """Its values in the table of cells, as this type or its own."""
+        """The column's values in the table of cells, as this type or its own."""
         kind = kind or self.type or "VARCHAR"
         if kind == "VARCHAR" and self._is_list:
             return f"array_to_string({self.value()}, '|')"
@@ -54,7 +54,7 @@ class Column:
 
     def _parsed(self) -> str:
         if self.type in _NUMBERS:
-            return f"as_amount({self.source}, {literal(self.decimal_mark)})"
+            return f"as_amount(without_currency({self.source}), {literal(self.decimal_mark)})"
         if self.date_formats:
             return f"strptime({self.source}, [{', '.join(map(literal, self.date_formats))}])"
         if self.type == "TIMESTAMP":
@@ -62,20 +62,19 @@ class Column:
         return f"as_list({self.source})" if self._is_list else self.source
 
 
-def names_of(batch: Batch, key: str | None = None) -> dict[int, str]:
+def names_of(table: TextTable, positions: Mapping[str, int], key: str = "") -> dict[int, str]:
     """By position, a name for each column but that of the role `key`.
 
     DuckDB tells no names apart by case, so one that comes again gets its position.
     """
     found: dict[int, str] = {}
     taken = {f"{key}_id"} if key else set()
-    layout = batch.parts[0].layout
-    is_movielens = key == "item" and layout and layout.dialect.delimiter == "::"
-    for at, given in enumerate(batch.names, 1):
-        if key and at == batch.positions[key]:
+    is_movielens = key == "item" and table.first.parameters.get("delimiter") == "::"
+    for at, given in enumerate(table.names, 1):
+        if at == positions.get(key):
             continue
-        unnamed = "genres" if is_movielens and at == len(batch.names) == 3 else f"column_{at}"
-        name = given.strip() or ("title" if at == batch.positions.get("title") else unnamed)
+        unnamed = "genres" if is_movielens and at == len(table.names) == 3 else f"column_{at}"
+        name = given.strip() or ("title" if at == positions.get("title") else unnamed)
         while name.lower() in taken:
             name += f"_{at}"
         taken.add(name.lower())
@@ -83,18 +82,16 @@ def names_of(batch: Batch, key: str | None = None) -> dict[int, str]:
     return found
 
 
-def cells_of(batch: Batch, places: Collection[int]) -> list[str]:
+def cells_of(table: TextTable, places: Collection[int]) -> str:
     """The select list that spreads the column `record` into c1, c2 and so on."""
-    return [
-        f"record[{at}] as c{at}" if at in batch.typed else f"tidy(record[{at}]) as c{at}"
-        for at in places
-    ]
+    forms = {True: "record[{0}] as c{0}", False: "tidy(record[{0}]) as c{0}"}
+    return ", ".join(forms[at in table.first.typed].format(at) for at in places)
 
 
 def typed_columns(
     engine: DuckDBEngine,
     cells: str,
-    batch: Batch,
+    table: TextTable,
     names: dict[int, str],
     as_text: Collection[int | None],
     time_format: str | None,
@@ -103,19 +100,18 @@ def typed_columns(
 
     Text gets a type only if all its values have it, and never at the positions `as_text`.
     """
-    table, layout = engine.connection.table(cells), batch.parts[0].layout
-    given = dict(zip(table.columns, map(str, table.types), strict=True))
-    found = {}
-    if texts := [f"c{at}" for at in names if at not in batch.typed and at not in as_text]:
+    stored, typed, found = engine.connection.table(cells), table.first.typed, {}
+    given = dict(zip(stored.columns, map(str, stored.types), strict=True))
+    if texts := [f"c{at}" for at in names if at not in typed and at not in as_text]:
         # Between commas, "3,17" is more likely two tags than a price.
-        comma = bool(layout and layout.dialect.delimiter != ",")
+        comma = table.first.parameters.get("delimiter", ",") != ","
         rows = engine.rows(
             "ingest/cells/column_types", cells=cells, texts=texts, decimal_comma=comma
         )
         found = {row["name"]: row for row in rows}
     columns = []
     for at, name in names.items():
-        source, is_text = f"c{at}", at not in batch.typed
+        source, is_text = f"c{at}", at not in typed
         if at in as_text:
             columns.append(Column(name, at, "VARCHAR", is_text))
         elif row := found.get(source):
@@ -123,7 +119,7 @@ def typed_columns(
             if row["type"] == "VARCHAR" and row["like_a_date"]:
                 column = _dated(engine, cells, column, row["like_a_date"], time_format)
             columns.append(column)
-        elif batch.names[at - 1]:
+        elif table.names[at - 1]:
             is_empty = is_text or given[source] == _NO_TYPE
             columns.append(Column(name, at, None if is_empty else _old(given[source]), is_text))
     return columns

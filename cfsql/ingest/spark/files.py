@@ -1,9 +1,9 @@
-"""Opens CSV or Parquet on the cluster, as text by role. Only first lines come to the driver."""
+"""Opens CSV or Parquet on the cluster, as text by role. Only first rows come to the driver."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,10 +13,10 @@ from pyspark.sql import DataFrame
 from cfsql.engine.spark.engine import SparkEngine
 from cfsql.engine.spark.session import explaining
 from cfsql.errors import DataError, UsageError
-from cfsql.ingest import guesses, layout, roles
-from cfsql.ingest.layout import SAMPLE_ROWS, Layout
-from cfsql.ingest.options import Reading
-from cfsql.ingest.roles import Content, Positions
+from cfsql.ingest.columns.assignment import Roles, assign
+from cfsql.ingest.failures import NothingToRead
+from cfsql.ingest.sources import formats, in_order
+from cfsql.ingest.sources.opened import SAMPLE_ROWS, Opener, TextTable
 
 CONVERT = (
     "Convert it with `cfsql load FILE`, which reads more, and then "
@@ -29,19 +29,15 @@ _PLACE = (
 )
 _NANOSECONDS = "spark.sql.legacy.parquet.nanosAsLong"
 _WITHOUT_HOST, _HOST_OPTIONAL = ("file", "dbfs"), ("hdfs", "viewfs", "webhdfs")
-_HEAD_LINES = 20_000  # of all the files of a folder together
 _PLAIN_TYPE = re.compile(r"string|(tiny|small|big)?int|boolean|date|timestamp(_ntz)?|void")
 
 
 @dataclass(frozen=True)
-class Opened:
-    label: str
+class ClusterRows:
     records: DataFrame  # file, block, row, misfit, is_broken, and what `texts` refers to
     texts: dict[str, str]  # by role, an expression
-    names: list[str]
-    positions: Positions
+    roles: Roles
     form: object  # neighbours of one form are judged together, as DuckDB's loader does
-    is_text: bool
 
 
 def location(path: "str | PathLike[str]") -> str:
@@ -59,7 +55,7 @@ def location(path: "str | PathLike[str]") -> str:
 
 
 @dataclass(frozen=True)
-class Files:
+class ClusterFiles:
     """A file, or the files in a folder and below it."""
 
     engine: SparkEngine
@@ -79,11 +75,12 @@ class Files:
         """Copies small files to the driver."""
         with self._reading():
             found = self._load("binaryFile").select("path", "content").collect()
-        for at, file in enumerate(sorted(found, key=lambda file: in_order(file.path))):
+        for at, file in enumerate(sorted(found, key=lambda file: in_order(unquote(file.path)))):
             (folder / f"{at}-{Path(unquote(file.path)).name}").write_bytes(file.content)
         return folder
 
-    def open(self, content: Content, reading: Reading) -> Opened:
+    def open(self, opener: Opener) -> ClusterRows:
+        """The driver's `opener` gives the columns their roles, as it would for a local file."""
         with self._reading():
             files = self._load("text").inputFiles()
             if not files:
@@ -92,10 +89,10 @@ class Files:
                     "begin with _ or a dot. Check the export, or rename it."
                 )
             if re.search(r"(?im)\.(parquet|pq)/?$", "\n".join([self.path, *files])):
-                return self._parquet(content, reading)
-            return self._text(content, reading, len(files))
+                return self._parquet(opener)
+            return self._text(opener, len(files))
 
-    def _parquet(self, content: Content, reading: Reading) -> Opened:
+    def _parquet(self, opener: Opener) -> ClusterRows:
         # Spark shows nanoseconds only as plain numbers, so failing without them gives them away.
         types = None
         self.engine.session.conf.set(_NANOSECONDS, False)
@@ -104,10 +101,12 @@ class Files:
         self.engine.session.conf.set(_NANOSECONDS, True)
         frame = self._load("parquet", mergeSchema=True)
         names, kinds = frame.columns, [kind for _, kind in frame.dtypes]
-        positions = roles.assign(self.path, names, content, reading)
-        texts, doubts = {}, ["string(null)"]
-        for role, at in positions.items():
-            column = "`{}`".format(names[at - 1].replace("`", "``"))
+        columns = ["`{}`".format(name.replace("`", "``")) for name in names]
+        cells = (f"nullif(nullif(trim(string({column})), ''), 'NaN')" for column in columns)
+        table = TextTable(self.path, names, frame.selectExpr(*cells).head(SAMPLE_ROWS))
+        roles, texts, doubts = assign(table, opener.subject, opener.reading), {}, ["string(null)"]
+        for role, at in roles.positions.items():
+            column = columns[at - 1]
             is_nanos = role == "time" and types is None and kinds[at - 1] == "bigint"
             texts[role], doubt = _as_text(role, column, "nanos" if is_nanos else kinds[at - 1])
             if not texts[role]:
@@ -118,24 +117,20 @@ class Files:
             doubts.append(f"if({doubt}, string({column}), null)")
         records = frame.selectExpr(
             *_PLACE,
-            *(f"{text} as {role}" for role, text in _aliased(texts).items()),
+            *(f"{text} as {role}_cell" for role, text in texts.items()),
             f"coalesce({', '.join(doubts)}) as misfit",
             "false as is_broken",
         )
-        texts = dict(zip(texts, _aliased(texts), strict=True))
-        first_rows = records.select(*texts.values()).head(SAMPLE_ROWS)
-        sample = [[cell or "" for cell in row] for row in first_rows]
-        places = {role: at for at, role in enumerate(texts, 1)}
-        guesses.check_ids(
-            self.path, [names[at - 1] for at in positions.values()], places, sample, reading
-        )
-        return Opened(self.path, records, texts, names, positions, (names, kinds), False)
+        return ClusterRows(records, {role: f"{role}_cell" for role in texts}, roles, (names, kinds))
 
-    def _text(self, content: Content, reading: Reading, count: int) -> Opened:
+    def _text(self, opener: Opener, count: int) -> ClusterRows:
         lines = self._load("text").selectExpr(*_PLACE, "value")
         heads = self._heads(lines, count)
-        found, header = self._shared_layout(heads, content, reading)
-        delimiter, quotes = found.dialect.delimiter, found.dialect.quotes
+        table, header = self._table(opener, heads)
+        delimiter, quotes = (
+            table.first.parameters["delimiter"],
+            bool(table.first.parameters["quote"]),
+        )
         mark = re.escape(delimiter)
         cell, quoted = rf"(?:(?!{mark})[^\n])*+", '"(?:[^"]++|"")*+"'
         if quotes:
@@ -151,61 +146,45 @@ class Files:
             lines=lines,
             delimiter=delimiter,
             quotes=quotes,
-            width=len(found.names),
+            width=len(table.names),
             header=header,
             cell=rf"\G({cell}){mark}",
             blank=rf"^(?:{mark}|\h)*+\z",
         )
-        texts = {role: f"get(cells, {at - 1})" for role, at in found.positions.items()}
-        return Opened(self.path, records, texts, found.names, found.positions, _form(found), True)
+        roles = assign(table, opener.subject, opener.reading)
+        texts = {role: f"get(cells, {at - 1})" for role, at in roles.positions.items()}
+        return ClusterRows(records, texts, roles, (delimiter, table.names, roles.positions))
 
     def _heads(self, lines: DataFrame, count: int) -> dict[str, list[str]]:
         """The first lines of each file."""
         if count == 1:
-            return {self.path: [f"{row.value}\n" for row in lines.head(2 * SAMPLE_ROWS)]}
+            return {self.path: [f"{row.value}\n" for row in lines.head(SAMPLE_ROWS + 1)]}
         heads: dict[str, list[str]] = {}
-        most = min(max(_HEAD_LINES // count, 10), 2 * SAMPLE_ROWS)
+        most = max(2 * SAMPLE_ROWS // count, 10)
         for row in self.engine.rows("ingest/spark/heads", lines=lines, most=most):
             heads.setdefault(unquote(row["file"]), []).append(f"{row['value']}\n")
         return heads
 
-    def _shared_layout(
-        self, heads: dict[str, list[str]], content: Content, reading: Reading
-    ) -> tuple[Layout, str]:
-        """The layout that all the files must have, and their header's line."""
-        layouts = {}
-        for label, lines in heads.items():
-            start = "".join(lines)
-            if re.search("[\0\ufffd]", start):
+    def _table(self, opener: Opener, heads: dict[str, list[str]]) -> tuple[TextTable, str]:
+        """The table that all the files must be parts of, and their header's line."""
+        files, forms = [], {}
+        for label in sorted(heads, key=in_order):
+            if re.search("[\0\ufffd]", start := "".join(heads[label])):
                 raise DataError(f"{label} is neither UTF-8 text nor named .parquet. {CONVERT}")
-            if re.match(r"\s*(\[\s*)?\{", start):
-                raise DataError(f"{label} is JSON, and Spark reads CSV or Parquet. {CONVERT}")
-            if not start.strip():
-                continue
-            found = layout.detect(label, lines, content, reading)
-            if found.lines_above != any(found.names) or found.dialect.delimiter == " ":
-                raise DataError(f"{label} is not plain CSV from its first line on. {CONVERT}")
-            layouts[label] = found, lines[0][:-1] if found.lines_above else ""
-        if not layouts:
-            raise DataError(f"{self.path} has no {content.noun}: it is empty. Check the export.")
-        first, (found, header) = next(iter(layouts.items()))
-        for label, (other, other_header) in layouts.items():
-            if (_form(other), other_header) != (_form(found), header):
-                raise DataError(f"{first} and {label} differ in their columns. {CONVERT}")
-        return found, header
-
-
-def in_order(file: str) -> str:
-    """Sorts day 2 before day 10, as DuckDB's loader does."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), unquote(file))
-
-
-def _form(found: Layout) -> object:
-    return found.dialect, found.names, found.positions
-
-
-def _aliased(texts: dict[str, str]) -> dict[str, str]:
-    return {f"{role}_cell": text for role, text in texts.items()}
+            with suppress(NothingToRead):
+                file = formats.of_text(opener, label, iter([start.replace("\ufeff", "")]))
+                is_plain = file.parameters.get("delimiter", " ") != " "
+                if not is_plain or file.lines_above != any(file.names):
+                    raise DataError(f"{label} is not plain CSV from its first line on. {CONVERT}")
+                header = heads[label][0][:-1] if file.lines_above else ""
+                forms[repr((file.parameters, header or file.spelling))] = label
+                files.append(file)
+        if not files:
+            raise DataError(f"{self.path} has no {opener.subject.noun}. Check the export.")
+        if len(forms) > 1:
+            first, other, *_ = forms.values()
+            raise DataError(f"{first} and {other} differ in their columns. {CONVERT}")
+        return replace(opener.show(files), label=self.path), header
 
 
 def _as_text(role: str, column: str, kind: str) -> tuple[str, str]:
@@ -226,6 +205,3 @@ def _as_text(role: str, column: str, kind: str) -> tuple[str, str]:
             f"not ({is_whole} or isnan({column}))",
         )
     return f"string({column})" if _PLAIN_TYPE.fullmatch(kind) else "", "false"
-
-
-ClusterFiles = Files

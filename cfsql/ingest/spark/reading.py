@@ -2,33 +2,42 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import groupby
 from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 from pyspark.sql import DataFrame
 
 from cfsql.engine.base import Row
+from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.engine.reporter import Reporter, counted
+from cfsql.engine.resources import Resources
 from cfsql.engine.spark.engine import SparkEngine, union
 from cfsql.engine.spark.session import explaining
 from cfsql.errors import DataError, UsageError
-from cfsql.ingest import roles
+from cfsql.ingest.cells.parsing import COLUMNS
+from cfsql.ingest.columns.assignment import Roles
+from cfsql.ingest.names import PLACEHOLDERS
 from cfsql.ingest.options import MAX_ID_LENGTH, MAX_NUMBER, Reading
-from cfsql.ingest.parsing import COLUMNS, PLACEHOLDERS
-from cfsql.ingest.roles import IDS, RATINGS, Content
-from cfsql.ingest.spark.files import CONVERT, Files, Opened, in_order, location
+from cfsql.ingest.reader import Reader
+from cfsql.ingest.roles import IDS, Subject
+from cfsql.ingest.sources import in_order
+from cfsql.ingest.spark.files import CONVERT, ClusterFiles, ClusterRows, location
 
-_ROLES = RATINGS.required + RATINGS.optional
-_SPREADSHEET_ERROR = r"^#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!)\z"
+_NO_VALUE = (
+    r"^(#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!)|\((not set|not provided|none)\))\z"
+)
 
 
 @dataclass
 class SparkReader:
     engine: SparkEngine
     reporter: Reporter
-    content: Content
+    subject: Subject
     reading: Reading
     _next_position: int = 0
 
@@ -42,61 +51,67 @@ class SparkReader:
             raise UsageError(
                 f"Spark reads UTF-8 CSV with ISO or Unix times, and Parquet. {CONVERT}"
             )
-        opened = []
-        for source in sources:
-            if not isinstance(source, str | PathLike):
-                raise UsageError("Spark reads files, not DataFrames. Give a path or a URL.")
-            opened.append(Files(self.engine, location(source)).open(self.content, self.reading))
+        paths = [location(one) for one in sources if isinstance(one, str | PathLike)]
+        if len(paths) < len(sources):
+            raise UsageError("Spark reads files, not DataFrames. Give a path or a URL.")
+        with TemporaryDirectory() as folder:
+            driver = DuckDBEngine.start(Resources.of(), self.reporter, Path(folder))
+            reader = Reader(driver, Path(folder))
+            with closing(driver.connection), reader.opener(self.subject, self.reading) as opener:
+                opened = [ClusterFiles(self.engine, path).open(opener) for path in paths]
         batches = [self._batch(list(alike)) for _, alike in groupby(opened, lambda one: one.form)]
         return union(batches)
 
-    def _batch(self, parts: list[Opened]) -> DataFrame:
-        first = parts[0]
-        label = first.label + (f" and {len(parts) - 1:,} more" if parts[1:] else "")
+    def _batch(self, parts: list[ClusterRows]) -> DataFrame:
+        roles = parts[0].roles
+        label = roles.table.label + (f" and {len(parts) - 1:,} more" if parts[1:] else "")
+        if roles.nobody or roles.rates_by_kind:
+            raise DataError(f"{label} has ids or ratings that other columns qualify. {CONVERT}")
         with explaining(f"reading {label}", CONVERT, DataError):
             parsed = self._parsed(parts)
         blocks = self.engine.rows("ingest/spark/blocks", parsed=parsed)
         files = defaultdict(list)
-        for block in sorted(blocks, key=lambda b: (b["source"], in_order(b["file"]), b["block"])):
+        for block in sorted(
+            blocks, key=lambda b: (b["source"], in_order(unquote(b["file"])), b["block"])
+        ):
             files[block["source"], block["file"]].append(block)
         for (_, file), own in files.items():
-            self._check_file(unquote(file), first, own)
+            self._check_file(unquote(file), roles, own)
         size, good = (sum(block[name] for block in blocks) for name in ("size", "good"))
         if not good:
-            raise DataError(f"{label} has no {self.content.noun}. Check the export.")
+            raise DataError(f"{label} has no {self.subject.noun}. Check the export.")
         self._check_ids(label, parsed, good)
-        self.reporter.note(f"{label}: read {counted(size, 'row')}, skipped {size - good:,}.")
-        placed = self._placed(parsed, list(files.values()))
-        unread = self._belied(first, placed)
-        return placed.selectExpr(
-            *(f"string(null) as {name}" if name in unread else name for name in placed.columns)
-        )
+        for note in [
+            *roles.notes,
+            f"{label}: read {counted(size, 'row')}, skipped {size - good:,}.",
+        ]:
+            self.reporter.note(note)
+        return self._placed(parsed, list(files.values()))
 
-    def _parsed(self, parts: list[Opened]) -> DataFrame:
+    def _parsed(self, parts: list[ClusterRows]) -> DataFrame:
         cells = [
             part.records.selectExpr(
                 f"{source} as source",
                 *("file", "block", "bigint(row) as row", "misfit", "is_broken"),
-                *(f"{part.texts.get(role, 'string(null)')} as {role}_text" for role in _ROLES),
+                *(f"{part.texts.get(role, 'string(null)')} as {role}_text" for role in COLUMNS),
             )
             for source, part in enumerate(parts)
         ]
-        names, positions = parts[0].names, parts[0].positions
-        strict = roles.strict(names, positions, self.content, self.reading)
+        roles = parts[0].roles
         return self.engine.query(
             "ingest/spark/parsed",
             cells=union(cells),
-            needs_rating="rating" in strict,
-            needs_time="time" in strict,
-            needs_quantity="quantity" in strict,
-            user_header=names[positions["user"] - 1],
-            item_header=names[positions["item"] - 1],
+            needs_rating=roles.is_strict("rating"),
+            needs_time=roles.is_strict("time"),
+            needs_quantity=roles.is_strict("quantity"),
+            user_header=roles.name("user"),
+            item_header=roles.name("item"),
             max_id=MAX_ID_LENGTH,
             max_number=MAX_NUMBER,
-            error=_SPREADSHEET_ERROR,
+            error=_NO_VALUE,
         ).localCheckpoint()
 
-    def _check_file(self, file: str, opened: Opened, blocks: list[Row]) -> None:
+    def _check_file(self, file: str, roles: Roles, blocks: list[Row]) -> None:
         total: Counter[str] = Counter()
         for block in blocks:
             total.update({name: value for name, value in block.items() if type(value) is int})
@@ -114,14 +129,14 @@ class SparkReader:
                 f"{CONVERT}"
             )
         # Where the Parquet files of a folder differ, this one may keep the role in another column.
-        spare = [
-            name for at, name in enumerate(opened.names, 1) if at not in opened.positions.values()
-        ]
-        for role, at in opened.positions.items():
-            is_guessed = role not in self.reading.columns and not opened.is_text
-            if is_guessed and not total[f"with_{role}"] and roles.candidates(role, spare):
+        for role in roles.positions.keys() - self.reading.columns.keys():
+            if (
+                not roles.table.sources
+                and not total[f"with_{role}"]
+                and roles.claim(role).rivals(role)
+            ):
                 raise DataError(
-                    f"{file} has nothing in {opened.names[at - 1]!r}, and another column could be "
+                    f"{file} has nothing in {roles.name(role)!r}, and another column could be "
                     f"its {role}. Choose with --columns. {CONVERT}"
                 )
 
@@ -147,18 +162,3 @@ class SparkReader:
         columns = f"source int, file string, block bigint, shift bigint, {flags}"
         sent = self.engine.sent(placed, columns)
         return self.engine.query("ingest/spark/placed", parsed=parsed, blocks=sent)
-
-    def _belied(self, opened: Opened, placed: DataFrame) -> list[str]:
-        """The columns whose names suggested a role that their values belie."""
-        guessed = opened.positions.keys() - self.reading.columns.keys()
-        found = []
-        if "title" in guessed:
-            [row] = self.engine.rows("ingest/read/title_agreement", rows=placed)
-            found += ["title"] if row["agreement"] is not None and row["agreement"] < 0.5 else []
-        if "basket" in guessed and opened.positions["basket"] != opened.positions["user"]:
-            [row] = self.engine.rows("ingest/read/basket_owners", rows=placed)
-            found += ["basket"] if (row["users"] or 1) > 1.5 else []
-        for role in found:
-            name = opened.names[opened.positions[role] - 1]
-            self.reporter.note(f"By its values {name!r} is no {role}, and was left unread.")
-        return [COLUMNS[role][0] for role in found]

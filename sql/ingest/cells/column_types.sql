@@ -1,18 +1,33 @@
 -- The type that every value of a text column has, if there is one. A code such as 007, or a
--- number too long for a double to tell from the next, is text.
+-- number too long for a double to tell from the next, is text. Prices in one currency are numbers.
 -- Input:  ; the table $cells, with the columns $texts; $decimal_comma (whether one may occur)
 -- Output: for each of these columns that has a value, its type; the file's decimal mark; where
 --         most values are like numbers, one that is not; and where all are like dates, one of them
-with cells as (
+with written as (
     select
         name,
         cell,
+        regexp_extract(cell, currency_pattern(), 1) as currency,
         count(*) as uses
     from (
         unpivot (select columns(lambda name: list_contains($texts, name)) from query_table($cells))
         on columns(*) into name name value cell
     )
     group by name, cell
+),
+
+cells as (
+    select
+        name,
+        uses,
+        case
+            when
+                count(distinct nullif(currency, '')) over (partition by name) = 1
+                and regexp_full_match(without_currency(written.cell), '-?[\d.,\pZ]+')
+                then without_currency(written.cell)
+            else written.cell
+        end as cell
+    from written
 ),
 
 marks as (

@@ -1,5 +1,5 @@
 -- The row that counts for each item of a catalogue, or for each user of a file of people.
--- Input:  ; the table $rows, with the columns of read/parsed.sql and position
+-- Input:  ; the table $rows, with the columns of parsed.sql and position
 -- Output: cf.described_rows (id, record), in the order of the input
 -- Ties:   the last of the rows that have the item's most frequent title.
 create or replace table cf.described_rows as

@@ -1,5 +1,5 @@
 -- One title for each item that a file names.
--- Input:  the table $rows, with the columns of read/parsed.sql and position
+-- Input:  the table $rows, with the columns of parsed.sql and position
 -- Output: cf.new_titles (item_id, title, is_usual: whether most of the item's rows have it)
 -- Ties:   the most frequent title, then the first by bytes.
 create or replace table cf.new_titles as

@@ -1,11 +1,11 @@
 -- A rating that may be a mark for "not rated": a value such as -1 or 99, alone beyond the scale.
--- Input:  the table $rows, with the columns of parsed.sql
+-- Input:  parsed
 -- Output: at most one row: the mark, its count, and the range of the other ratings
 with counts as (
     select
         rating,
         count(*) as size
-    from query_table($rows)
+    from parsed
     where fault is null and rating is not null
     group by rating
 )

@@ -1,8 +1,8 @@
 -- Turns text into ids, numbers and times, in the few spellings that can be read only one way.
--- A row is 'broken' if read/parsed.sql rejects it too, and 'foreign' if that may read it.
+-- A row is 'broken' if cells/parsed.sql rejects it too, and 'foreign' if that may read it.
 -- Input:  cells (source, file, block, row, ROLE_text, misfit, is_broken); $needs_rating,
 --         $needs_time, $needs_quantity; $user_header, $item_header; $max_id, $max_number;
---         $error (the pattern of a spreadsheet's errors)
+--         $error (the pattern of cells without a value)
 -- Output: parsed (source, file, block, row, the columns of events, title, stamp, fault, culprit)
 -- sqlfluff:dialect:sparksql
 with tidied as (
@@ -70,7 +70,7 @@ doubted as (
         end as unread,
         get(filter(
             array(user_id, item_id, details[0], words[3], replace(words[2], '\n', '')),
-            cell -> cell rlike '[\\x00\\n\\x{FFFD}]'
+            cell -> cell rlike '[\\x00\\n\\x{FFFD}]|^="'
         ), 0) as garbled,
         -- A spreadsheet writes a long number as 9.78019E+12, and the digits are gone.
         get(filter(

@@ -1,0 +1,226 @@
+"""Gives each role a column: by --columns, by the usual names, or by position."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from cfsql.errors import DataError
+from cfsql.ingest.columns.checks import SEVERAL, Claim, are, are_kinds, nobody, refutation
+from cfsql.ingest.failures import ShapeError
+from cfsql.ingest.names import EVENT_VALUE, NUMBER, TIME, VAGUE, VISITS, key
+from cfsql.ingest.options import Reading
+from cfsql.ingest.roles import Subject, called, tiers
+from cfsql.ingest.sources.delimited import LISTS_HINT
+from cfsql.ingest.sources.opened import TextTable
+
+
+@dataclass
+class Roles:
+    """Which column of a table plays which role."""
+
+    table: TextTable
+    subject: Subject
+    reading: Reading
+    positions: dict[str, int] = field(default_factory=dict)  # from 1
+    notes: list[str] = field(default_factory=list)
+    nobody: str | None = None  # a user id that stands for none
+
+    def name(self, role: str) -> str:
+        return self.table.names[self.positions[role] - 1] if role in self.positions else ""
+
+    def claim(self, role: str, at: int | None = None) -> Claim:
+        others = {one: place for one, place in self.positions.items() if one != role}
+        return Claim(self.table, at or self.positions[role], others)
+
+    def is_strict(self, role: str, name: str | None = None) -> bool:
+        """Whether the role's values must be readable. A vague name never makes a file fail."""
+        name = self.name(role) if name is None else name
+        is_vague = key(name) in VAGUE or key(name.partition("(")[0]) != key(name) != ""
+        is_sure = role in self.subject.required or role in self.reading.columns or not is_vague
+        return is_sure and role not in self.subject.lenient
+
+    @property
+    def rates_by_kind(self) -> bool:
+        return key(self.name("rating")) == EVENT_VALUE and "rating" not in self.reading.columns
+
+    @property
+    def has_visits(self) -> bool:
+        return key(self.name("basket")) in VISITS
+
+    def stand_in(self, role: str) -> str | None:
+        """If another column has this id in most rows, advice that names it."""
+        claim = Claim(self.table, self.positions[role], {})
+        rival = max(claim.rivals(role), key=lambda one: len(one.values), default=None)
+        if rival is None or not rival.is_filled():
+            return None
+        option = choice(role, self.table.names, rival.at)
+        return f"{self.table.called(rival.at)} would serve: pass {option}."
+
+
+def choice(role: str, names: Sequence[str], at: int) -> str:
+    """The option that gives a column this role: by its name, if that is enough."""
+    name = names[at - 1].strip()
+    if name.isdecimal() or called(name, names) != [at] or set(name) & set(",'") or not name:
+        name = str(at)
+    quote = "" if name.replace("_", "").isalnum() else "'"
+    return f"--columns {quote}{role}={name}{quote}"
+
+
+def assign(table: TextTable, subject: Subject, reading: Reading) -> Roles:
+    roles, names = Roles(table, subject, reading), table.names
+    kind = table.first.step if table.sources else ""
+    is_numbered = kind != "delimited" and names == [str(at) for at in range(len(names))]
+    if kind == "reshaped":
+        roles.positions = {role: at for at, role in enumerate(names, 1) if role in subject.roles}
+    elif len(names) == len(subject.required) == 1:
+        roles.positions[subject.required[0]] = 1
+    elif (is_numbered and not reading.columns) or not any(names):
+        _by_position(replace(roles, table=replace(table, names=[""] * len(names))))
+    else:
+        _by_option(roles)
+        for role in (role for role in subject.roles if role not in reading.columns):
+            _by_name(roles, role)
+    if missing := [role for role in subject.required if role not in roles.positions]:
+        raise _unassigned(roles, missing)
+    if reading.layout == "baskets" and "basket" in subject.optional:
+        roles.positions["basket"] = roles.positions["user"]
+    if subject.has_pairs:
+        roles.nobody = nobody(roles.claim("user"))
+    is_guessed = "item" in roles.positions and "item" not in reading.columns
+    if is_guessed and not roles.claim("item").is_filled() and (advice := roles.stand_in("item")):
+        keep = choice("item", names, roles.positions["item"])
+        raise DataError(
+            f"{table.label}: most rows have no item in {roles.name('item')!r}. To skip those "
+            f"rows, pass {keep}. Otherwise {advice}"
+        )
+    return roles
+
+
+def _by_option(roles: Roles) -> None:
+    names, subject = roles.table.names, roles.subject
+    for role, column in roles.reading.columns.items():
+        if not column or role not in subject.roles:
+            continue
+        is_position = column.isdecimal() and 1 <= int(column) <= len(names)
+        places = [int(column)] if is_position else called(column, names)
+        # A visit may be both the user and the basket.
+        taken = [at for one, at in roles.positions.items() if {role, one} != {"user", "basket"}]
+        if len(places) == 1 and places[0] in roles.table.nested:
+            _refuse(roles, role, places[0], SEVERAL)
+        elif len(places) == 1 and places[0] not in taken:
+            roles.positions[role] = places[0]
+        elif role not in subject.lenient:
+            raise DataError(
+                f"{roles.table.label} has no single column {column!r} free for the {role}. "
+                f"{_listed(names)} Correct --columns; a position from 1 serves too."
+            )
+
+
+def _by_name(roles: Roles, role: str) -> None:
+    """Takes the free column with the most telling name that its values do not refute."""
+    table, names, refuted = roles.table, roles.table.names, {}
+    for tier in tiers(role, names, roles.subject, roles.reading):
+        free = [at for at in tier if at not in roles.positions.values()]
+        refuted |= {at: why for at in free if (why := refutation(role, roles.claim(role, at)))}
+        sound = [at for at in free if at not in refuted]
+        # Of two ids, one that never changes names the shop or the app.
+        places = [at for at in sound if len(set(table.values(at))) > 1] if sound[1:] else []
+        if len(places := places or sound) == 1:
+            roles.positions[role] = places[0]
+        elif places and role != "title" and roles.is_strict(role, names[places[0] - 1]):
+            rivals = " and ".join(table.called(at) for at in places[:5])
+            choices = " or ".join(choice(role, names, at) for at in places[:5])
+            raise DataError(
+                f"{table.label}: {rivals} could each be the {role}. Choose with {choices}."
+            )
+        if places:
+            break
+    for at, why in refuted.items():
+        if role not in roles.positions and (role in roles.subject.required or why == SEVERAL):
+            _refuse(roles, role, at, why)
+        elif key(names[at - 1]) != EVENT_VALUE:
+            roles.notes.append(
+                f"{table.called(at)} {why}, so it is no {role}. "
+                f"{choice(role, names, at)} reads it all the same."
+            )
+
+
+def _refuse(roles: Roles, role: str, at: int, why: str) -> None:
+    """Stops, unless the role is one that may be left unread."""
+    table = roles.table
+    if role in roles.subject.lenient:
+        return
+    problem = f"{table.label}: {table.called(at)} would be the {role}, but it {why}."
+    if why == SEVERAL:
+        raise ShapeError(problem, f"Give each {role} a row of its own.")
+    others = (place for place in range(1, len(table.names) + 1) if place != at)
+    is_time = "times" in why and len(table.names) > 2
+    example = f"user={next(others)},item={next(others)},time={at}" if is_time else f"{role}=NAME"
+    raise DataError(
+        f"{problem} If it is the {role} all the same, pass {choice(role, table.names, at)}. "
+        f"Else say which column is which, by name or position, as in --columns {example}."
+    )
+
+
+def _by_position(roles: Roles) -> None:
+    """User, item, rating, time, except that times and kinds of event are known by their values."""
+    table, subject, given = roles.table, roles.subject, roles.reading.columns
+    _by_option(roles)
+    if roles.positions or not subject.required:
+        return
+    width = max((at for at in range(1, len(table.names) + 1) if table.values(at)), default=0)
+    places, order = list(range(1, (width or len(table.names)) + 1)), list(subject.required)
+    if width > subject.most_unnamed_columns or ("rank" in subject.optional and width > 2):
+        hint = f"{LISTS_HINT} If each column is an item, pass --layout matrix."
+        more = ",rank=3 or --columns user=1,item=2,score=3." if width <= 4 else f". {hint}"
+        raise DataError(
+            f"{table.label} has {width} columns and no header. Say which is which, as in "
+            f"--columns user=1,item=2{more}"
+        )
+    found = {}
+    if subject.has_pairs and width > 2:
+        if kinds := [at for at in places[1:3] if are_kinds(table.values(at))]:
+            places.remove(found.setdefault("event", kinds[0]))
+        is_time = places[2:] and are(TIME, table.values(places[2]), 0.5)
+        order += ["time", "rating"] if is_time else ["rating", "time"]
+    elif subject.keeps_record:
+        order.append("title")
+    found |= dict(zip(order, places, strict=False))
+    roles.positions |= {r: at for r, at in found.items() if r in subject.roles and r not in given}
+    for role in roles.positions.keys() & {"user", "item"}:
+        if why := refutation(role, roles.claim(role)):
+            _refuse(roles, role, roles.positions[role], why)
+    stars = table.values(roles.positions["rating"]) if "rating" in roles.positions else []
+    if roles.is_strict("rating") and are(r"\D{5,}", stars) and not are(NUMBER, stars, 0):
+        fewer, more = sorted((2, 3), key=lambda at: len(set(table.values(at))))
+        raise DataError(
+            f"{table.label} has no header, and column 3 holds words such as {stars[0][:40]!r}. Say "
+            f"which column is which, as in --columns user=1,item={more},event={fewer}."
+        )
+
+
+def _unassigned(roles: Roles, missing: list[str]) -> DataError:
+    label, names, found = roles.table.label, roles.table.names, roles.positions.keys()
+    if len(names) < len(roles.subject.required):
+        return DataError(
+            f"{label} has only one column, but {roles.subject.noun} need two: "
+            f"{' and '.join(roles.subject.required)}. If there are more, name the --delimiter."
+        )
+    who = {"user": "basket"} if roles.reading.layout == "baskets" else {}
+    asked = " and which the ".join(who.get(role, role) for role in missing)
+    example = ",".join(f"{who.get(role, role)}=NAME" for role in roles.subject.required)
+    remedy = f"{_listed(names)} Say so with --columns {example}, or with positions from 1."
+    if "basket" in found and missing == ["user"]:
+        remedy += " If it has baskets and no users, pass --layout baskets."
+    elif "basket" in found and missing == ["item"]:
+        remedy += " If the orders' lines are in another file, name both files."
+    elif roles.subject.has_pairs and len(names) > 2 and not found & {"item", "rating", "time"}:
+        remedy += (
+            " If each column is an item, pass --layout matrix for a row a user, "
+            "or --layout baskets for a row a basket."
+        )
+    return ShapeError(f"{label}: cannot tell which column is the {asked}.", remedy)
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(name[:40]) for name in names[:30] if name)
+    return f"Its columns are {shown}." if shown else f"It has {len(names)} columns, no header."

@@ -1,0 +1,138 @@
+"""Opens delimited text. DuckDB's CSV reader splits it, from a copy that has only the table."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, dropwhile
+from pathlib import Path
+
+from cfsql.engine.reporter import counted
+from cfsql.errors import DataError
+from cfsql.ingest.failures import NothingToRead
+from cfsql.ingest.names import TIME, pattern_of
+from cfsql.ingest.options import MAX_COLUMNS
+from cfsql.ingest.sources import dialects, headers, text
+from cfsql.ingest.sources.dialects import Dialect
+from cfsql.ingest.sources.headers import HEAD_ROWS, usual
+from cfsql.ingest.sources.opened import Opened, Opener
+
+LISTS_HINT = (
+    "If each line is a user and their items, pass --layout lists; "
+    "if it is a basket of items, --layout baskets."
+)
+_DATE = re.compile(r"\b(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?\b|\d[-./]\d\d?[-./]\d")
+_MOST_LINES_BELOW = 5
+
+
+@dataclass(frozen=True)
+class Top:
+    """How a file begins."""
+
+    dialect: Dialect
+    names: list[str]  # empty names where there is no header
+    lines_above: int  # of the data, with the header
+    skipped: int  # the rows above the data that are no header
+    rows: headers.Rows  # the first of the data
+
+
+def opened(opener: Opener, label: str, lines: list[str], chunks: Iterator[str]) -> Opened:
+    """`lines` are the first of the file, and `chunks` the rest."""
+    # Files that begin alike share a header, which makes each of hundreds cheap.
+    first = lines[0] if "a" in pattern_of(lines[0]) else pattern_of(lines[0])
+    found = opener.headers.get(first) or top(opener, label, lines)
+    if found.lines_above == any(found.names) == (first == lines[0]):
+        opener.headers[first] = found
+    dialect, width, data = found.dialect, len(found.names), lines[found.lines_above :]
+    is_bare = text.write(label, chain(["".join(data)], chunks), path := opener.new_path())
+    if not path.stat().st_size and opener.subject.required:
+        raise NothingToRead(
+            f"{label} has no {opener.subject.noun}. It has only a header. Check the export."
+        )
+    skipped = {"above": found.skipped, "below": _cut_footer(path, dialect.delimiter, width)}
+    return Opened(
+        label,
+        found.names,
+        "delimited",
+        _parameters(dialect, width),
+        dialects.regular(path, dialect, width, bool(opener.reading.quotes)),
+        cell="replace(#{}, chr(0), chr(10))",
+        spelling=opener.subject.has_pairs and _times("".join(data[:1]), found),
+        unit="line",
+        lines_above=found.lines_above,
+        is_bare=is_bare and (dialect.delimiter == "\t" or "\t" not in "".join(data)),
+        notes=[
+            f"Skipped {counted(n, 'row')} {side} the table." for side, n in skipped.items() if n
+        ],
+    )
+
+
+def _times(line: str, found: Top) -> object:
+    """Files that are read together must write times alike, and without a header in one place."""
+    cells, date = line.strip().split(found.dialect.delimiter), _DATE.search(line)
+    places = any(found.names) or [bool(TIME.fullmatch(cell)) for cell in cells[2:]]
+    return date and pattern_of(date[0]), places
+
+
+def _parameters(dialect: Dialect, width: int) -> dict[str, object]:
+    names = [*(f"c{at}" for at in range(1, width)), "last", "extra_1", "extra_2", "extra_3"]
+    return {
+        "columns": dict.fromkeys(names, "varchar"),
+        "delimiter": dialect.delimiter,
+        "quote": '"' if dialect.quotes else "",
+    }
+
+
+def first_rows(opener: Opener, dialect: Dialect, lines: Sequence[str]) -> dict[int, list[str]]:
+    """The rows of these lines that have something in them, by the number of their first line."""
+    counts = [len(line.split(dialect.delimiter)) for line in lines if line.strip()]
+    (path := opener.new_path()).write_text("".join(lines), encoding="utf-8", newline="\n")
+    path = dialects.regular(path, dialect, usual(counts), bool(opener.reading.quotes))
+    opener.run("delimited", path, **_parameters(dialect, min(2 * max(counts), MAX_COLUMNS)))
+    rows = [
+        [cell.replace("\0", "\n").strip(" \t\n\xa0") for cell in row["cells"]]
+        for row in opener.run("ragged_rows")
+    ]
+    numbers = (number for number, _ in text.numbered_lines(path))
+    return {number: row for number, row in zip(numbers, rows, strict=False) if any(row)}
+
+
+def top(opener: Opener, label: str, lines: Sequence[str]) -> Top:
+    subject, reading = opener.subject, opener.reading
+    blank = next(at for at, line in enumerate(lines) if line.strip())
+    lines = lines[: blank + HEAD_ROWS]
+    dialect = dialects.detect(label, lines, subject, reading)
+    numbered = first_rows(opener, dialect, lines) or {1: [lines[blank].strip()]}
+    numbers, rows = [*numbered, len(lines) + 1], list(numbered.values())
+    at, is_header = headers.find(rows, subject, reading)
+    body = rows[at + is_header :]
+    if is_header:
+        names, width = list(rows[at]), usual(map(len, body))
+        while len(names) > width > 0 and not names[-1]:
+            names.pop()
+        has_units = bool(body) and headers.are_units(body[0], body[1:])
+        above = numbers[at + has_units] + "".join(rows[at + has_units]).count("\n")
+        return Top(dialect, names, above, at + has_units, body)
+    width = usual(map(len, body))
+    # Lone numbers at the top count what follows. They are broken rows, and no sign of lists.
+    body = list(dropwhile(lambda row: len(row) < 2 <= width, body))
+    misfits = [row for row in body if len(row) != width]
+    if subject.has_pairs and reading.layout == "table" and len(misfits) > max(len(body) / 4, 1):
+        raise DataError(
+            f"{label}: the lines differ in length; line {numbers[rows.index(misfits[0])]} has "
+            f"{len(misfits[0])} values where others have {width}. {LISTS_HINT}"
+        )
+    return Top(dialect, [""] * width, numbers[at] - 1, at, body)
+
+
+def _cut_footer(path: Path, delimiter: str, width: int) -> int:
+    """Removes the short lines of words that an empty line sets off below the table."""
+    with path.open("r+b") as file:
+        start = file.seek(max(file.seek(0, os.SEEK_END) - 1_000, 0))
+        table, gap, footer = file.read().rstrip().rpartition(b"\n\n")
+        rows = [line.split(delimiter) for line in footer.decode(errors="replace").split("\n")]
+        are_words = all(re.search(r"\S \S", "".join(row)) and len(row) < width for row in rows)
+        if not (gap and are_words and len(rows) <= _MOST_LINES_BELOW and b'"' not in footer):
+            return 0
+        file.truncate(start + len(table))
+    return len(rows)

@@ -1,0 +1,181 @@
+-- How the text of a cell becomes a value.
+-- Output: the macros that the files of sources/ and cells/ use
+
+-- A typed value as a text file would have it. NaN is a missing value, and 7.00 the number 7.
+create or replace temp macro as_text(cell) as case
+    -- Not a comparison, which DuckDB may settle by Parquet's statistics, where NaN is left out.
+    when typeof(cell) in ('FLOAT', 'DOUBLE') and suffix(cast(cell as varchar), 'nan') then null
+    when typeof(cell) like 'DECIMAL%' then regexp_replace(cast(cell as varchar), '\.0+$', '')
+    when typeof(cell) = 'BLOB'
+        then coalesce(
+            try(decode(cast(cast(cell as varchar) as blob))), cast(cell as varchar)
+        )
+    when regexp_matches(typeof(cell), '\]$|^(STRUCT|MAP)') then cast(to_json(cell) as varchar)
+    when typeof(cell) = 'JSON' then json_extract_string(cast(cell as varchar), '$')
+    else cast(cell as varchar)
+end;
+
+-- A cell without its padding; null if nothing is left.
+create or replace temp macro tidy(cell) as nullif(case
+    when contains(cell, chr(9)) then trim(cell, concat(' ', chr(9), chr(160)))
+    else trim(cell)
+end, '');
+
+-- What a spreadsheet saves where a formula has failed, and Google Analytics where it has no value.
+create or replace temp macro is_error(cell) as case
+    when prefix(cell, '#')
+        then regexp_full_match(cell, '#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!)')
+    when prefix(cell, '(') then cell in ('(not set)', '(not provided)', '(none)')
+    else false
+end;
+
+-- An export writes ="007" so that a spreadsheet keeps the zeros.
+create or replace temp macro as_id(cell) as case
+    when prefix(cell, '="') and suffix(cell, '"') then nullif(cell[3:-2], '')
+    when not is_error(cell) then cell
+end;
+
+create or replace temp macro unquoted(cell) as
+case when cell like '"%"' then trim(replace(cell[2:-2], '""', '"')) else cell end;
+
+-- Text with a NUL for each of the marks. Where a space is one, so is a tab.
+create or replace temp macro with_nuls(content, marks) as list_reduce(
+    case when list_contains(marks, ' ') then list_append(marks, chr(9)) else marks end,
+    lambda parted, mark: replace(parted, mark, chr(0)),
+    content
+);
+
+create or replace temp macro is_missing(cell) as
+regexp_full_match(cell, '(?i)[\s\pZ]*(na|n/a|nan|nat|null|none|\\n)?[\s\pZ]*') is not false
+or is_error(cell);
+
+create or replace temp macro is_blank(record) as
+not regexp_matches(replace(cast(record as varchar), 'NULL', ''), '[\pL\pN\pS]|[-.#*?]');
+
+-- 1,234 may be a thousand, unless other rows show that the comma is decimal.
+create or replace temp macro as_number(cell, decimal_comma) as
+coalesce(try_cast(cell as double), case
+    when decimal_comma or not regexp_matches(cell, '[1-9]\d*,\d{3}\b')
+        then try_cast(replace(trim(cell), ',', '.') as double)
+end);
+
+-- An amount as accounts write it: (3) or 3- for -3, and thousands set apart. It takes the
+-- decimal mark that other cells show; without one, 1,200 cannot be read.
+create or replace temp macro ungrouped(cell, mark) as case
+    when mark = ',' and regexp_full_match(cell, '-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?')
+        then replace(replace(cell, '.', ''), ',', '.')
+    when mark <> ',' and regexp_full_match(cell, '-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?')
+        then case when mark = '.' or cell like '%,%.%' then replace(cell, ',', '') end
+    else replace(regexp_replace(cell, '(\d)[\pZ''](\d{3})', '\1\2', 'g'), ',', '.')
+end;
+
+create or replace temp macro as_amount(cell, mark) as coalesce(
+    case when mark <> ',' then try_cast(cell as double) end,
+    try_cast(
+        ungrouped(regexp_replace(trim(cell), '^\((.*)\)$|^(.+)-$|^−(.*)$', '-\1\2\3'), mark)
+        as double
+    )
+);
+
+create or replace temp macro currency_pattern() as
+'\pZ?([A-Z]{0,2}\p{Sc}|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr)\b|zł|Kč)\pZ?';
+
+create or replace temp macro without_currency(cell) as regexp_replace(cell, currency_pattern(), '');
+
+create or replace temp macro finite(number) as case when isfinite(number) then number end;
+
+-- A spreadsheet writes a long number as 9.78019E+12, and the digits are gone.
+create or replace temp macro is_rounded(id) as
+case when contains(id, '+') then regexp_full_match(id, '\d([.,]\d+)?[eE]\+\d\d') end;
+
+-- Microseconds in a unit of Unix time, which may be s, ms, µs or ns.
+create or replace temp macro unit_by_size(ticks) as
+case
+    when abs(ticks) < 1e10 then 1e6
+    when abs(ticks) < 1e13 then 1e3
+    when abs(ticks) < 1e16 then 1
+    else 1e-3
+end;
+
+-- Without a zone there is nothing to convert, which is several times faster.
+create or replace temp macro is_plain_iso(cell) as
+cell like '____-__-__' or cell like '____-__-_____:__:__';
+
+-- The year must come first and in full, or 13-02-23 would be taken for the year 13.
+create or replace temp macro from_iso(cell) as
+case when regexp_matches(cell, '^\d{4}[-/]') then try_cast(cell as timestamptz) end;
+
+-- DuckDB would take UTC+05:30 for the name of a zone, and drop its minutes. Go writes +0100 CET.
+create or replace temp macro offset_pattern() as
+'(?i) *\(?(?:(?:utc|gmt) ?| )([-+])(\d\d?):?(\d\d)?\)?(?: [a-z]{3,5})?$';
+
+create or replace temp macro offset_minutes(parts) as
+cast(concat(parts.sign, '1') as bigint)
+* (60 * cast(parts.hours as bigint) + cast(concat('0', parts.minutes) as bigint));
+
+create or replace temp macro as_utc(clock, formats) as coalesce(
+    cast(try_strptime(clock, formats) as timestamptz),
+    cast(try_strptime(clock || ' UTC', formats) as timestamptz),
+    from_iso(clock)
+);
+
+create or replace temp macro from_offset(cell, formats) as case
+    when regexp_matches(cell, offset_pattern())
+        then
+            as_utc(regexp_replace(cell, offset_pattern(), ''), formats)
+            - to_minutes(offset_minutes(
+                regexp_extract(cell, offset_pattern(), ['sign', 'hours', 'minutes'])
+            ))
+end;
+
+-- A date whose month is German, French, Spanish, Italian, Dutch or Portuguese, in English.
+create or replace temp macro in_english(cell) as regexp_replace(
+    regexp_replace(cell, '^(\d\d?)\. ', '\1 '),
+    '\pL{3,}\.?',
+    strftime(make_date(2000, list_position(list_transform([
+        'jan|ene|gen', 'fe[bv]', 'mar|mrz|maa|mrt', 'a[pbv]r', 'ma[iyg]|mei', 'jui?n|giu',
+        'jui?l|lug', 'aug|aou|ago', 'se[pt]', 'o[cktu]t', 'nov', 'd[ei][cz]'
+    ], lambda name: regexp_matches(lower(strip_accents(cell)), '\b(' || name || ')')), true), 1), '%b')
+);
+
+-- JSON with 1.10 as "1.10". As a number it would lose its last digit, and equal the id 1.1.
+create or replace temp macro with_exact_numbers(content) as case
+    when regexp_matches(content, '[:,\[]\s*-?\d+\.(\d+0|\d{15,})\s*[,}\]]')
+        then replace(replace(regexp_replace(
+            content,
+            '("(?:[^"\\]|\\.)*"|[\d.]+[eE][-+]?\d+)|(-?\d+\.(?:\d+0|\d{15,}))\b',
+            concat('\1', chr(1), '\2', chr(1)), 'g'
+        ), repeat(chr(1), 2), ''), chr(1), '"')
+    else content
+end;
+
+-- BST is the time of Britain and of Bangladesh.
+create or replace temp macro abbreviates_zone(cell) as
+regexp_matches(cell, '(?i):\d\d(\.\d+| ?[ap]m)? *[a-z]{3,5}( +\d{4})? *$')
+and not regexp_matches(cell, '(?i)utc|gmt| [-+]\d');
+
+create or replace temp macro is_unread(role, value, cell, strict_roles) as
+case when list_contains(strict_roles, role) and value is null then not is_missing(cell) end;
+
+create or replace temp macro mended_id(id, placeholder, is_float, is_guarded) as case
+    when id = placeholder then null
+    when is_float and id like '_%.0' then id[:-3]
+    when is_guarded and regexp_matches(id, '^''[=+@-]') then id[2:]
+    else id
+end;
+
+-- A list in a cell, as JSON writes it or as Python prints it: ["a", "b"] or ['a', 'b'].
+create or replace temp macro quoted_word() as '''(?:[^''\\]|\\.)*''|"(?:[^"\\]|\\.)*"';
+
+create or replace temp macro is_list(cell) as
+cell like '[%]'
+and (json_valid(cell) or regexp_full_match(cell, '\[(\s*(' || quoted_word() || ')\s*,?)+\]'));
+
+create or replace temp macro as_list(cell) as case
+    when not is_list(cell) then [trim(part) for part in string_split(cell, '|')]
+    when json_valid(cell) then json_extract_string(cell, '$[*]')
+    else [
+        regexp_replace(word[2:-2], '\\([''"\\])', '\1', 'g')
+        for word in regexp_extract_all(cell, quoted_word())
+    ]
+end;

@@ -1,0 +1,40 @@
+-- JSON objects, with each value as the text that it was written with. JSON Lines are read as plain
+-- lines, so that a broken one costs only itself.
+-- Input:  the files $paths; $is_array (whether each file is one array), $pointers, $max_line
+-- Output: objects (content, file_no); source_rows (record, cfsql_file, cfsql_line, cfsql_problem)
+create or replace temp view objects as
+select
+    cast(json as varchar) as content,
+    cast(file_index as integer) as file_no
+from read_json_objects($paths, format = 'array', hive_partitioning = false)
+where $is_array
+union all
+select
+    content,
+    cast(file_index as integer) as file_no
+from read_csv(
+    $paths,
+    auto_detect = false,
+    header = false,
+    delim = '',
+    quote = '',
+    escape = '',
+    new_line = '\n',
+    columns = { 'content': 'varchar' },
+    hive_partitioning = false,
+    max_line_size = $max_line,
+    buffer_size = 2 * $max_line
+)
+where not $is_array and content is not null;
+
+create or replace temp view source_rows as
+select
+    try(json_extract_string(with_exact_numbers(content), $pointers)) as record,
+    file_no as cfsql_file,
+    cast(null as bigint) as cfsql_line,
+    case
+        when content like '{%' then record is null
+        else coalesce(record is null or tidy(content) not like '{%', false)
+            and tidy(content) is not null
+    end as cfsql_problem
+from objects;
