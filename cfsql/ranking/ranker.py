@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from cfsql.engine.plan import Relation, Text, step, union
@@ -84,14 +84,16 @@ def count_terms(votings: int, features: Sequence[Feature]) -> int:
 
 
 def shortlist(scores: Relation, factors: Relation) -> Relation:
-    """(user_no, item_no, rank, share). `factors` are those of the trend."""
+    """(user_no, item_no, share). `factors` are those of the trend."""
+    quick = step("ranking/ranker/quick_shortlist", scores=scores, factors=factors, n=SHORTLIST)
     scores = scores.once()
-    return step(
+    plain = step(
         "ranking/ranker/shortlist",
         best=top(step("parts/boosted", scores=scores, factors=factors), SHORTLIST),
         factors=factors,
         totals=step("ranking/totals", scores=scores),
     )
+    return replace(plain, shortcut=lambda _: quick)
 
 
 def pooled(shortlists: Sequence[tuple[Relation, float]], factors: Relation) -> Relation:

@@ -76,6 +76,15 @@ class Period:
             ]
         return self._shortlists[part]
 
+    def heads(self, shortlist: Relation, depth: int) -> Relation:
+        """Each user's first rows of a shortlist."""
+        if depth >= ranker.SHORTLIST:
+            return shortlist
+        factors = self.ranking(self._under).trends
+        return step(
+            "tasks/tune/heads", MACROS, shortlist=shortlist, factors=factors, n=depth
+        ).kept()
+
     def gains_of_other(self, model: Model) -> Relation:
         """For a model from outside the search, which may number the items in its own way."""
         ranking = self._examiner.ranking(model, size="many")
@@ -121,10 +130,11 @@ class Trials:
     def _estimated(self, model: Model) -> Relation:
         gains = []
         for period in self.periods:
-            shortlists = period.shortlists(model)
-            best = [(rows.where(f"rank <= {self._depth:d}").kept(), w) for rows, w in shortlists]
+            best = [(period.heads(rows, self._depth), w) for rows, w in period.shortlists(model)]
             scores = ranker.pooled(best, period.ranking(model).trends)
-            gains.append(period.gains(step("tasks/tune/likely_lists", scores=scores, n=self.n)))
+            gains.append(
+                period.gains(step("tasks/tune/likely_lists", MACROS, scores=scores, n=self.n))
+            )
         return union(gains)
 
     def of_one_part(self, model: Model) -> Trial[Model]:

@@ -3,7 +3,7 @@
 -- Output: lists (user_no, rank, item_no)
 -- Ties:   go to the smaller id.
 with best as (
-    select user_no, max_by(item_no, significant(score) * (1 - 1e-15 * item_no), $n) as items
+    select user_no, max_by(item_no, ordering(score, item_no), $n) as items
     from scores
     group by user_no
 )
