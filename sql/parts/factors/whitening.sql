@@ -16,7 +16,7 @@ summed as materialized (
 ),
 
 diagonal as (
-    select list(product order by first_column) as products from summed
+    select list(sqrt(product) order by first_column) as lengths from summed
     where first_column = second_column
 ),
 
@@ -24,7 +24,7 @@ raised_cells as (
     select
         summed.first_column * $columns + summed.second_column as place,
         summed.product + if(summed.first_column = summed.second_column, 1e-13, 0)
-        * list_reduce(diagonal.products, lambda total, one: total + one) as cell
+        * list_dot_product(diagonal.lengths, diagonal.lengths) as cell
     from summed
     cross join diagonal
 ),
@@ -41,7 +41,7 @@ laid_out as (
 -- Gaussian elimination. Where a step clears a cell, it notes the multiple of the row that it took.
 eliminated as (
     select
-        list_reduce(list_concat([cells], steps), lambda earlier, step: list_transform(
+        list_reduce(list_concat([cells], steps), lambda earlier, step: list_transform( -- noqa: PRS
             places, lambda place: case
                 when row_of(place) <= pivot_of(step) then list_extract(earlier, place + 1)
                 else

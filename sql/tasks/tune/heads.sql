@@ -11,9 +11,12 @@ with heads as (
     from shortlist
     inner join factors on shortlist.item_no = factors.item_no
     group by shortlist.user_no
+),
+
+chosen as (
+    select user_no, unnest(items) as item_no from heads
 )
 
 select shortlist.*
 from shortlist
-semi join (select user_no, unnest(items) as item_no from heads) as chosen
-    on shortlist.user_no = chosen.user_no and shortlist.item_no = chosen.item_no;
+semi join chosen on shortlist.user_no = chosen.user_no and shortlist.item_no = chosen.item_no;
