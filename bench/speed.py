@@ -136,6 +136,27 @@ def copies(sets: list[DataSet], repeats: int) -> None:
             show(f"load, then eval {model}, under --memory-limit {limit}", headers, rows)
 
 
+def growth(sets: list[DataSet], repeats: int, release: Path | None) -> None:
+    """Each step's CPU time on ten copies against one. `release` is the venv of an earlier cfsql."""
+    tools = {"cfsql": python} | ({"release": installed(release, "python")} if release else {})
+    script = Path(__file__).with_name("growth.py")
+    for data, (name, tool) in product(sets, tools.items()):
+        both = (data, copied(data, 10))
+        jobs = {one.name: [tool(script, one.train, one.test, "itemcf", _TIGHT)] for one in both}
+        one, ten = race(jobs, repeats).values()
+        small, big = json.loads(one.output), json.loads(ten.output)
+        rows: list[list[object]] = [
+            [step, small["steps"][step], spent, spent / small["steps"][step]]
+            for step, spent in big["steps"].items()
+            if spent > ten.cpu_seconds / 100 and step in small["steps"]
+        ]
+        for label, first, second in zip(_SPENT, _spent(one), _spent(ten), strict=True):
+            rows.append([f"all: {label}", first, second, second / first])
+        rows.append(["recall", small["recall"], big["recall"], ""])
+        title = f"{name}: load, then eval itemcf on {data.name}, under --memory-limit {_TIGHT}"
+        show(title, ("CPU seconds of", "one copy", "ten copies", "ratio"), rows)
+
+
 def large(folder: Path, repeats: int) -> None:
     path = long_tailed(folder / "25m.csv", 25 * 10**6, 160_000, 60_000)
     database = ("--db", folder / "25m.duckdb")

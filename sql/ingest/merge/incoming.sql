@@ -1,5 +1,5 @@
 -- The events to store: the good rows, and those of guests, who have a basket but no user.
--- Input:  the table $events_read, with the columns of read/parsed.sql and position
+-- Input:  the table $events_read, with the columns of cells/parsed.sql and position
 -- Output: incoming (the columns of events, position)
 create or replace temp view incoming as
 select
