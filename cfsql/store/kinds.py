@@ -1,16 +1,14 @@
 """The kinds of event in a database: their corrections, and how each was taken."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cfsql.engine.compose import Composer
+from cfsql.engine.duckdb import DuckDBEngine, Row
 from cfsql.engine.plan import Text, given, step
 from cfsql.errors import check_choice
 from cfsql.meanings import MEANINGS, UNNAMED_WITH_BASKET
 from cfsql.options import assignments
-
-if TYPE_CHECKING:
-    from cfsql.engine.duckdb import DuckDBEngine, Row
 
 _MOST_NAMED = 20
 
@@ -30,7 +28,7 @@ def corrected_kinds(stated: Mapping[str, str], baskets_are_sessions: bool | None
     return ({UNNAMED_WITH_BASKET: "choice"} if baskets_are_sessions else {}) | dict(stated)
 
 
-def define_meanings(engine: "DuckDBEngine", kinds: Mapping[str, str]) -> None:
+def define_meanings(engine: DuckDBEngine, kinds: Mapping[str, str]) -> None:
     """Makes sql/meanings.sql the temporary macro `meanings_of(table)`, under these corrections."""
     engine.run("store/corrections", kinds=list(kinds), meanings=list(kinds.values()))
     inputs = {"events": given("query_table(source)"), "corrections": given("temp.corrections")}
@@ -39,13 +37,13 @@ def define_meanings(engine: "DuckDBEngine", kinds: Mapping[str, str]) -> None:
     engine.connection.execute(f"create or replace temp macro meanings_of(source) as table {text}")
 
 
-def taken(engine: "DuckDBEngine", events: str, kinds: Mapping[str, str]) -> list["Row"]:
+def taken(engine: DuckDBEngine, events: str, kinds: Mapping[str, str]) -> list[Row]:
     """Each kind in a table of events, with its meaning and its number of events."""
     define_meanings(engine, kinds)
     return engine.rows("store/kinds", events=events)
 
 
-def in_words(rows: list["Row"]) -> str:
+def in_words(rows: list[Row]) -> str:
     """The rows of `taken`, as in `view as look (9,120), purchase as sale (312)`."""
     shown = [
         f"{row['kind'][:40]}{' with a negative quantity' if row['is_negative'] else ''} "

@@ -10,7 +10,7 @@ import duckdb
 
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DatabaseError, DataError
-from cfsql.store import draft, targets
+from cfsql.store import draft
 from cfsql.store.file import SHOWN_TABLES, DatabaseFile
 from cfsql.store.kinds import corrected_kinds
 
@@ -208,11 +208,10 @@ class Store:
     def _migrate(self) -> None:
         """Format 1 lacks the views of events, and format 2 has one that can ignore a limit.
 
-        Up to format 3, recorded events bear no mark, and targets' paths are absolute.
+        Format 3 lacks the tables of targets, so events that came from one bear no mark.
         """
         if (self.get("format_version") or FORMAT_VERSION) < 4:
             self.set("has_unmarked_events", True)
-            targets.set_published(self, targets.published(self))
         self.engine.run("store/from_targets")
         if not self._damage("ratings"):
             self.engine.run("store/events")

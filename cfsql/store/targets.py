@@ -2,10 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from cfsql.store.tables import Store
+from cfsql.store.tables import Store
 
 
 class Bookmark(NamedTuple):
@@ -15,19 +14,19 @@ class Bookmark(NamedTuple):
     merged_at: str | None = None  # the time of its latest merge
 
 
-def published(store: "Store") -> list[str]:
+def published(store: Store) -> list[str]:
     """The address of each target that the database has published to, without a password."""
     earlier = [_own_copy(store, name) for name in store.get("published") or ()]  # up to format 3
     return sorted({*earlier, *(_address(store, name) for name in store.get("targets") or ())})
 
 
-def set_published(store: "Store", addresses: list[str]) -> None:
+def set_published(store: Store, addresses: list[str]) -> None:
     known = {_address(store, name): name for name in store.get("targets") or ()}
     store.set("targets", sorted({known.get(one) or _name(store, one) for one in addresses}) or None)
     store.set("published", None)
 
 
-def bookmark(store: "Store", address: str) -> Bookmark:
+def bookmark(store: Store, address: str) -> Bookmark:
     if store.file.exists():
         store.file.read()
         for name, place in _bookmarks(store).items():
@@ -36,7 +35,7 @@ def bookmark(store: "Store", address: str) -> Bookmark:
     return Bookmark()
 
 
-def move_bookmark(store: "Store", address: str, start: Bookmark, end: Bookmark) -> None:
+def move_bookmark(store: Store, address: str, start: Bookmark, end: Bookmark) -> None:
     """If another command has moved it since `start`, the events between may be missing."""
     if bookmark(store, address) == start:
         stored = _bookmarks(store)
@@ -44,7 +43,7 @@ def move_bookmark(store: "Store", address: str, start: Bookmark, end: Bookmark) 
         store.set("bookmarks", others | {_name(store, address): end})
 
 
-def drop_bookmarks(store: "Store") -> None:
+def drop_bookmarks(store: Store) -> None:
     store.set("bookmarks", None)
 
 
@@ -53,7 +52,7 @@ def normal(address: str) -> str:
     return address if _is_url(address) else str(Path(address).resolve())
 
 
-def _bookmarks(store: "Store") -> dict[str, Any]:
+def _bookmarks(store: Store) -> dict[str, Any]:
     return dict(store.get("bookmarks") or {}) if store.columns("cfsql_meta") else {}
 
 
@@ -61,7 +60,7 @@ def _is_url(address: str) -> bool:
     return "://" in address
 
 
-def _name(store: "Store", address: str) -> str:
+def _name(store: Store, address: str) -> str:
     """A file that travels with the database is named from there, so a copy names its own.
 
     That is a file within the database's folder, or within a working folder that holds them both.
@@ -75,13 +74,13 @@ def _name(store: "Store", address: str) -> str:
     return str(file)
 
 
-def _address(store: "Store", name: str) -> str:
+def _address(store: Store, name: str) -> str:
     if store.path is None or _is_url(name):
         return name
     return normal(str(store.path.resolve().parent / name))
 
 
-def _own_copy(store: "Store", address: str) -> str:
+def _own_copy(store: Store, address: str) -> str:
     """An absolute path of format 3, which in a copied or moved folder leads to the original."""
     if store.path is None or _is_url(address):
         return address
