@@ -21,8 +21,10 @@ def status(target: Target, days: int) -> dict[str, Any]:
         raise DataError(f"Nothing is published in {target.name}. Run `cfsql sync`.")
     latest = nights.latest(target, _SEARCHED)
     published_at = _served_since(target)
-    served = next((one for one in latest if one.details.get("published_at") == published_at), None)
-    described = {one["placement"]: one for one in served.details["placements"]} if served else {}
+    publishing = {one.details.get("published_at", ""): one.details for one in latest}
+    described = {
+        one["placement"]: one for one in publishing.get(published_at, {}).get("placements", ())
+    }
     counted = results(target, days) if published_at else []
     return {
         "problem": problem(latest, now()),
