@@ -73,6 +73,7 @@ def _nightly(run: Run) -> None:
 SUITES: dict[str, Callable[[Run], object]] = {
     "speed": lambda r: speed.speed(r.sets, r.given.repeats, r.given.release, r.given.peer),
     "copies": lambda r: speed.copies(r.sets, r.given.repeats),
+    "growth": lambda r: speed.growth(r.sets, r.given.repeats, r.given.release),
     "windows": lambda r: speed.windows(r.folder, r.given.repeats),
     "loading": lambda r: speed.loading(r.folder, r.given.repeats),
     "large": lambda r: speed.large(r.folder, r.given.repeats),

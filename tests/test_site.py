@@ -165,7 +165,7 @@ def test_a_wrong_column_is_named_with_its_line_and_nothing_is_kept(db):
     with pytest.raises(DataError, match=r"cfsql.toml, line 8: .*stok"):
         db.sync()
     assert not Path("cfsql.duckdb").exists()
-    assert "stok" in db.status().problem[0]
+    assert "failed. cfsql.toml, line 8" in db.status().problem[0]
 
 
 @pytest.mark.slow
