@@ -64,6 +64,13 @@ def test_it_can_be_lifted_and_made_again(live, address):
     assert TEA.publish(address) == 1
 
 
+def test_a_lifting_from_a_clock_that_is_ahead_does_not_outlast_a_new_erasure(live, address):
+    key, ahead = erasure.new_key(), now() + timedelta(hours=2)
+    erasure.adopt(live.target, [Erasure(erasure.digest(key, ANN), key, ahead, ahead)])
+    live.erase(ANN)
+    assert TEA.publish(address) == 1
+
+
 def test_no_bytes_of_the_id_remain(live, address):
     with cfsql.live(address, control=0.5) as tried:
         for user in (ANN, VISITOR, "bob"):

@@ -9,7 +9,7 @@ from reference_live import ANN, TEA, day
 from target_support import count, ids
 
 import cfsql
-from cfsql.serving import events, merging, target_at
+from cfsql.serving import events, merging, publications, target_at
 from cfsql.serving.target import now
 
 
@@ -120,6 +120,33 @@ def test_each_night_reads_only_its_own_events(live, monkeypatch):
         assert batch.is_whole == (night == 0)
         cursor = batch.cursor
     assert read(events.since(live.target, cursor)) == []
+
+
+def test_a_night_does_no_more_work_for_all_the_events_before_it():
+    def work_of_a_night(target, cursor):
+        """SQLite's own count of the instructions that it runs."""
+        ticks = []
+        with target.session() as session:
+            session.connection.set_progress_handler(lambda: ticks.append(1), 10)
+        batch = events.since(target, cursor)
+        assert len(read(batch)) == 20
+        assert events.latest_time(target)
+        publications.publish(target, lambda table: [TEA.tables()[table]])
+        return len(ticks)
+
+    def record(count):
+        live.record_all({"user_id": n % 50, "item_id": n} for n in range(count))
+
+    work = []
+    for _ in range(2):
+        TEA.publish("shop.sqlite")
+    with cfsql.live("shop.sqlite") as live:
+        for earlier in (20, 2_000):
+            record(earlier)
+            cursor = events.since(live.target, None).cursor
+            record(20)
+            work.append(work_of_a_night(live.target, cursor))
+    assert work[1] == pytest.approx(work[0], abs=100)  # a scan would add 600 or more
 
 
 def test_a_restored_target_is_read_from_its_start():

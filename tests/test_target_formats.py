@@ -144,6 +144,23 @@ def test_a_shops_views_and_grants_come_through_the_migration(postgres):
                 site.execute(f"select * from cfsql.{denied}")
 
 
+def test_a_site_with_the_documented_rights_records_as_before(postgres):
+    restore(postgres, 1)
+    with psycopg.connect(postgres, autocommit=True) as admin:
+        admin.execute("""
+            grant usage on schema cfsql to shop;
+            grant select on cfsql.trials to shop;
+            grant insert on cfsql.events, cfsql.assignments, cfsql.shown to shop;
+        """)
+    TEA.publish(postgres)
+    with psycopg.connect(as_shop(postgres), autocommit=True) as site:
+        site.execute(
+            "insert into cfsql.events (user_id, item_id, time) values ('42', 'mug', now())"
+        )
+        listed = site.execute("select item_id from cfsql.recommend_in_trial(42)").fetchall()
+    assert listed == [("assam",), ("sencha",), ("pot",), ("spoon",)]
+
+
 def test_a_servers_role_keeps_its_rights_and_the_statistics_lose_their_ids(postgres):
     restore(postgres, 1)
     sampled = "select tablename from pg_stats where schemaname = 'cfsql' and attname = 'user_id'"

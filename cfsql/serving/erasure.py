@@ -7,7 +7,7 @@ no publication's rows that rest on one.
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 
 from cfsql.serving import schema
@@ -83,7 +83,7 @@ def erase(target: Target, user_ids: Iterable[str], thorough: bool = False) -> li
     with target.erasing:
         with target.writing() as session:
             people = list(_delete(session, dict.fromkeys(user_ids, _EVER)))
-            _note_people(session, dict.fromkeys(people, session.now()))
+            _note_people(session, dict.fromkeys(people, _after_liftings(session, people)))
         target.scrub(people, thorough)
     return people
 
@@ -148,6 +148,14 @@ def _digests(session: Session, user_ids: Iterable[str]) -> dict[str, str]:
         for spelling in session.spellings(user_id)
         for key in keys
     }
+
+
+def _after_liftings(session: Session, user_ids: Sequence[str]) -> datetime:
+    """Now, unless a database whose clock is ahead has lifted their erasure later than that."""
+    latest = f"select max(lifted_at) from erasures where {_among('digest')}"
+    lifted_at = session.value(latest, ids=list(_digests(session, user_ids)))
+    now = session.now()
+    return max(now, as_time(lifted_at) + timedelta.resolution) if lifted_at else now
 
 
 def _note_people(session: Session, people: Mapping[str, datetime]) -> None:

@@ -76,7 +76,7 @@ class Pool(Generic[Connection]):
     def borrowed(
         self, connect: Callable[[], Connection], is_current: Callable[[Connection], bool]
     ) -> Iterator[Connection]:
-        with self._permits, self._gate:
+        with self._gate, self._permits:
             connection = self._idle_one(is_current) or connect()
             try:
                 yield connection

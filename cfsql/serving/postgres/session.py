@@ -15,10 +15,12 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from cfsql.errors import DatabaseError
 from cfsql.serving.postgres.letters import Letters
 from cfsql.serving.target import Row, Session, as_time
 
 _CONNECT_SECONDS = 5
+_WRITERS_WAIT = 60  # seconds, for an erasure
 _SETTINGS = "set local search_path = cfsql, pg_temp; set local timezone = 'UTC'"
 
 # The advisory locks. recording.postgres.sql shares the first.
@@ -42,7 +44,6 @@ class PostgresSession(Session):
 
     @contextmanager
     def transaction(self, isolation: str = "read committed") -> Iterator[None]:
-        """After an error, the caller closes the connection."""
         self.connection.execute(f"begin isolation level {isolation}; {_SETTINGS}")
         try:
             yield
@@ -86,14 +87,18 @@ class PostgresSession(Session):
     def hold_recording(self) -> None:
         """Events queue behind this lock, so it steps back while a long transaction is ahead."""
         self.run("set local lock_timeout = '200ms'")
-        while True:
-            try:
+        deadline = time.monotonic() + _WRITERS_WAIT
+        while time.monotonic() < deadline:
+            with suppress(psycopg.errors.LockNotAvailable):
                 with self.connection.transaction():
                     self.run(f"select pg_advisory_xact_lock({RECORDING})")
-                break
-            except psycopg.errors.LockNotAvailable:
-                time.sleep(0.5)
-        self.run("set local lock_timeout = default")
+                self.run("set local lock_timeout = default")
+                return
+            time.sleep(0.5)
+        raise DatabaseError(
+            "No one was erased, since a transaction that has recorded an event is still open. "
+            "End it, and erase again."
+        )
 
     def hold_erasures(self) -> None:
         self.run("select hold_erasures()")

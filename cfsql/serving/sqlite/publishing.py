@@ -6,16 +6,17 @@ spare tables in many short transactions, and one last transaction swaps the name
 
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 
 from cfsql.errors import DatabaseError
 from cfsql.serving import schema
-from cfsql.serving.schema import PREVIOUS, SPARE
+from cfsql.serving.schema import PREVIOUS, SPARE, Table
 from cfsql.serving.sqlite import scrubbing, turns
-from cfsql.serving.target import Draft, Pages, Session, Target
+from cfsql.serving.target import Draft, Pages, Row, Session, Target
 
 _STEP_ROWS = 20_000  # in one transaction
 _STATEMENT_ROWS = 100  # one insert of many rows is twice as quick as many inserts
@@ -87,12 +88,8 @@ class _Spares(Draft):
         return self._target.reading()
 
     def insert(self, session: Session, table: str, pages: Pages) -> None:
-        marks = f"({', '.join('?' * len(schema.published()[table].columns))})"
-        for page in pages:
-            for start in range(0, len(page), _STATEMENT_ROWS):
-                rows = page[start : start + _STATEMENT_ROWS]
-                statement = f"insert into {SPARE}{table} values {', '.join([marks] * len(rows))}"
-                session.connection.execute(statement, list(chain.from_iterable(rows)))
+        for page in filter(None, pages):
+            _insert(session, schema.published()[table], page)
 
     def fill(self, table: str, pages: Pages) -> None:
         rows = chain.from_iterable(pages)
@@ -125,6 +122,26 @@ class _Spares(Draft):
             last_step(session)
             _rename(session, "", PREVIOUS)
             _rename(session, SPARE, "")
+
+
+def _insert(session: Session, table: Table, rows: Sequence[Row]) -> None:
+    # Python takes several times as long to bind None as a number, so empty columns are left out.
+    given = {
+        column: at
+        for at, column in enumerate(table.columns)
+        if column not in table.nullable or any(row[at] is not None for row in rows)
+    }
+    if 1 < len(given) < len(table.columns):
+        names, rows = tuple(given), list(map(itemgetter(*given.values()), rows))
+    else:
+        names = table.columns
+    # With `or fail`, SQLite keeps no journal by which to undo a single statement.
+    start = f"insert or fail into {SPARE}{table.name} ({', '.join(names)}) values "
+    marks = f"({', '.join('?' * len(names))})"
+    for first in range(0, len(rows), _STATEMENT_ROWS):
+        some = rows[first : first + _STATEMENT_ROWS]
+        cells = list(chain.from_iterable(some))
+        session.connection.execute(start + ", ".join([marks] * len(some)), cells)
 
 
 def _rename(session: Session, before: str, after: str) -> None:

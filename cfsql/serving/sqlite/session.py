@@ -1,6 +1,7 @@
 """A connection to a SQLite file."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -32,6 +33,10 @@ class SQLiteSession(Session):
         self.inode = inode_of(path)
         connection.create_function("sha256", 1, _sha256, deterministic=True)
         connection.create_function("receipt", 9, _receipt, deterministic=True)
+        try:
+            connection.execute("select sqrt(1)")
+        except sqlite3.OperationalError:  # it was built without its mathematical functions
+            connection.create_function("sqrt", 1, _sqrt, deterministic=True)
         connection.execute("pragma temp_store = memory")
         connection.execute("pragma secure_delete = on")
         connection.execute("pragma legacy_alter_table = on")  # a view stays with a table's name
@@ -73,6 +78,10 @@ def _stored(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")
     return value
+
+
+def _sqrt(number: float | None) -> float | None:
+    return None if number is None or number < 0 else math.sqrt(number)
 
 
 def _sha256(text: str) -> str:
