@@ -87,8 +87,9 @@ def test_it_opens_whole(address, version):
             ]
             assert listed == [[item, pytest.approx(score), why] for item, score, why in expected]
         assert sha256(b"gone").hexdigest().encode() not in stored_bytes(address)
-        assert replace(TEA, lists={**TEA.lists, "gone": []}).publish(address) == 1
         assert recorded(address) == before
+        assert replace(TEA, lists={**TEA.lists, "gone": []}).publish(address) == 1
+        assert recorded(address) | {"shown": before["shown"]} == before  # which last 30 days
 
         [taken] = events.since(live.target, None).pages()
         names = ("user_id", "item_id", "rating", "time", "basket_id", "event", "quantity")

@@ -73,7 +73,7 @@ def _has_lost_a_third(before: int, after: int) -> bool:
 
 
 def _placements(session: Session, prefix: str) -> dict[str, _Placement]:
-    sizes = dict(
+    sizes: dict[int, int] = dict(
         session.run(
             f"select placement_no, count(*) from {prefix}best_sellers group by placement_no"
         )

@@ -57,7 +57,10 @@ def digest(key: str, user_id: str) -> str:
 
 def noted(target: Target) -> list[Erasure]:
     rows = target.rows("select digest, key, erased_at, lifted_at from erasures order by digest")
-    return [Erasure(*row[:2], as_time(row[2]), row[3] and as_time(row[3])) for row in rows]
+    return [
+        Erasure(found, key, as_time(erased_at), lifted_at and as_time(lifted_at))
+        for found, key, erased_at, lifted_at in rows
+    ]
 
 
 def erased_among(target: Target, user_ids: Iterable[str]) -> dict[str, datetime]:

@@ -79,8 +79,8 @@ def latest(target: Target, n: int) -> list[Night]:
 def _turn(target: Target, waiting: Callable[[], object]) -> Iterator[None]:
     has_waited = False
     while True:
-        with target.night_lock() as is_ours:
-            if is_ours:
+        with target.night_lock() as has_turn:
+            if has_turn:
                 yield
                 return
         if not has_waited:

@@ -38,7 +38,7 @@ def publish(
     with target.drafting() as draft:
         with draft.reading() as session:
             served = session.run(f"select name, placement_no from {draft.old}placements")
-        others = dict(served) if keep_others else {}
+        others: dict[str, int] = dict(served) if keep_others else {}
         numbers = _take_numbers(placements, others)
         for name, table in schema.published().items():
             pages = [placements] if name == "placements" else publication(name)

@@ -8,7 +8,7 @@ create table cfsql_format (
 -- A shop may put views of its own in place of events and availability. Its view of events needs
 -- only the first seven columns. The receipt is a hash of the event_id, or else of the values and
 -- the time as they were sent, and is null if neither an id nor a time was sent.
-create table events (  -- noqa: PRS
+create table events (
     user_id text not null,
     item_id text not null,
     time timestamptz not null,
@@ -24,7 +24,8 @@ create table events (  -- noqa: PRS
 create index events_by_user on events (user_id, time);
 create index events_by_pair on events (user_id, item_id);
 create index events_by_time on events (time);
-create unique index events_by_receipt on events (receipt) where receipt is not null;
+create unique index events_by_receipt on events (receipt)
+where receipt is not null;
 
 -- The events that only say what was shown. They are many, and no list or model reads them.
 create table impressions (
@@ -42,7 +43,8 @@ create table impressions (
 );
 create index impressions_by_user on impressions (user_id, time);
 create index impressions_by_time on impressions (time);
-create unique index impressions_by_receipt on impressions (receipt) where receipt is not null;
+create unique index impressions_by_receipt on impressions (receipt)
+where receipt is not null;
 
 create table availability (
     item_id text primary key,
@@ -93,7 +95,7 @@ create table assignments (
     primary key (user_id, trial_no)
 ) without rowid;
 
-create table shown (
+create table shown (  -- noqa: PRS
     user_id text not null,
     shown_at timestamptz not null,
     items text[] not null

@@ -3,7 +3,7 @@
 
 -- SQLite can add no primary key to a table, so the events are copied, in their order.
 alter table events rename to old_events;
-create table events (  -- noqa: PRS
+create table events (
     user_id text not null,
     item_id text not null,
     time timestamptz not null,
@@ -17,12 +17,14 @@ create table events (  -- noqa: PRS
     event_no integer primary key autoincrement
 );
 insert into events (user_id, item_id, time, event, quantity, rating, basket_id)
-select user_id, item_id, time, event, quantity, rating, basket_id from old_events order by rowid;
+select user_id, item_id, time, event, quantity, rating, basket_id from old_events
+order by rowid;
 drop table old_events;
 create index events_by_user on events (user_id, time);
 create index events_by_pair on events (user_id, item_id);
 create index events_by_time on events (time);
-create unique index events_by_receipt on events (receipt) where receipt is not null;
+create unique index events_by_receipt on events (receipt)
+where receipt is not null;
 update or ignore events
 set receipt = receipt(user_id, item_id, time, event, quantity, rating, basket_id, null, null);
 
