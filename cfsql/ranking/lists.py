@@ -145,8 +145,7 @@ class Ranking:
 
     def reasoned(self) -> Relation:
         """The filled lists, with the reason that tells most as reason_no and because_no."""
-        lists = self.recipients.keep(self._with_best_reasons(), self.job("Finding reasons"))
-        lists = self.filled(lists)
+        lists = self.filled(self._with_best_reasons())
         if self._fallback_reason:
             lists = self.reasoning.overruled(lists, "fallback", self._fallback_reason)
         if self.rulebook.pins:
@@ -154,22 +153,16 @@ class Ranking:
         return lists
 
     def _with_best_reasons(self) -> Relation:
-        if shares := self.model.stored_shares(self.tally, self._depth):
-            job = self.job("Finding reasons")
-            cost = packing.rows_each(self.recipients.served, "number", 2 * self.rules.n)
-            lists = self.lists().per().costing(cost)
-            return self.reasoning.best(
-                lists, shares, lambda claims: self.recipients.keep(claims, job).per()
-            )
-        # In the query that makes the lists, which has worked out the shares already.
-        lists = self.rulebook.lists(self.scores(), self.rules.n).once()
-        shares = self.tally.shares
-        if len(shares) == 1:
-            shares = [lists.columns("user_no", "item_no", score="1")]
-        return self.reasoning.best(lists, shares)
-
-    def reasons(self, best_only: bool) -> Relation:
-        return self.reasoned()
-
-    def filled_reasons(self, reasons: Relation) -> Relation:
-        return reasons.columns("*", cause="''", wording="''")
+        job, recipients = self.job("Finding reasons"), self.recipients
+        shares = self.model.stored_shares(self.tally, self._depth)
+        if len(self.tally.votings) == 1:
+            shares = [self.lists().per().columns("user_no", "item_no", score="1")]
+        if shares:
+            reasoned = self.reasoning.best(self.lists(), shares, job)
+        else:  # in the query that makes the lists, which works the shares out anyway
+            lists = self.rulebook.lists(self.scores(), self.rules.n).once()
+            reasoned = self.reasoning.best(lists, self.tally.shares)
+        cost = packing.rows_each(
+            recipients.served, "number", self.rules.n * len(self.tally.votings)
+        )
+        return recipients.keep(reasoned.costing(cost).columns("*"), job)

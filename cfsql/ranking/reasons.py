@@ -3,16 +3,16 @@
 A reason is two integers here, reason_no and because_no. tasks/recommend/words.py words it last.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cfsql.engine.plan import Relation, Text, step, union
+from cfsql.engine.plan import Job, Relation, Text, Value, step, union
 from cfsql.parts.base import Reason, Voting
 from cfsql.ranking.tally import Tally
 
 PINNED = Reason("pinned", "pinned")
-_MACROS = ("ranking/reasons/macros",)
+_ANY_RANK = 2**30
 
 
 @dataclass(frozen=True)
@@ -70,32 +70,29 @@ class Reasoning:
             )
         return reasons
 
-    def best(
-        self,
-        lists: Relation,
-        shares: Sequence[Relation],
-        keep: Callable[[Relation], Relation] = lambda claims: claims,
-    ) -> Relation:
+    def best(self, lists: Relation, shares: Sequence[Relation], job: Job | None = None) -> Relation:
         """The lists with the reason that tells most, which never names a user.
 
-        `shares` has what each voting adds to the listed scores. `keep` may store a voting's claims.
+        `shares` has what each voting adds to the listed scores. With a `job`, the lists and shares
+        are in tables, and each voting is read in a query of its own.
         """
-        [first, *others] = votings = self.tally.votings
-        if (
-            not others and first.reason.cause == "history"
-        ):  # so there is nothing to weigh it against
-            best = self._voters(first, lists).columns("*", reason_no=self._number(first.reason))
-            return step("ranking/reasons/reasoned", lists=lists, best=best)
-        claims = (
-            keep(self._claims(voting, share, lists)).columns(
-                "*",
-                is_own=str(voting.reason.cause == "history"),
-                reason_no=self._number(voting.reason),
-                place=f"{self._number(voting.reason)} * {len(votings)} + {place}",
+        votings, recipients = self.tally.votings, self.tally.ballot.recipients
+        last: Value | int = _ANY_RANK
+        if job and lists.kind == "kept":
+            last, lists = lists.columns(rank="coalesce(max(rank), 0)")["rank"], lists.per()
+        if [voting.reason.cause for voting in votings] == ["history"]:
+            inputs = {"lists": lists, "voters": self._voters(votings[0], lists, last)}
+            number = self.kinds.index(votings[0].reason)
+            return step("ranking/reasons/lone_reason", reason_no=number, **inputs)
+        claims = []
+        for place, (voting, share) in enumerate(zip(votings, shares, strict=True)):
+            rows, number = self._claims(voting, share, lists, last), self.kinds.index(voting.reason)
+            rows = recipients.keep(rows, job).per() if job else rows
+            is_own, place = voting.reason.cause == "history", number * len(votings) + place
+            claims.append(
+                rows.columns("*", is_own=f"{is_own}", reason_no=f"{number}", place=f"{place}")
             )
-            for place, (voting, share) in enumerate(zip(votings, shares, strict=True))
-        )
-        best = step("ranking/reasons/best_claims", _MACROS, claims=union(claims))
+        best = step("ranking/reasons/best_claims", claims=union(claims))
         for lift in self.lifts:
             inputs = {"best": best, "factors": lift.factors}
             number = self.kinds.index(lift.reason)
@@ -107,31 +104,26 @@ class Reasoning:
         number = self.kinds.index(reason)
         return step("ranking/reasons/overruled", lists=lists, marked=Text(marked), reason_no=number)
 
-    def _number(self, reason: Reason) -> str:
-        return str(self.kinds.index(reason))
-
-    def _claims(self, voting: Voting, shares: Relation, lists: Relation) -> Relation:
+    def _claims(
+        self, voting: Voting, shares: Relation, lists: Relation, last: Value | int
+    ) -> Relation:
         """The rows of sql/ranking/reasons/claims.sql. A because_no of 0 names nothing."""
         if voting.reason.anonymous.cause:
-            return step("ranking/reasons/claims", shares=shares, voters=self._voters(voting, lists))
+            voters = self._voters(voting, lists, last)
+            return step("ranking/reasons/claims", shares=shares, voters=voters, lists=lists)
         # The voting's whole share is one reason, so its votes need not be read again.
         listed = shares.matching(lists, user_no="user_no", item_no="item_no")
         return listed.columns("user_no", "item_no", because_no="0", share="score", strength="score")
 
-    def _voters(self, voting: Voting, lists: Relation) -> Relation:
+    def _voters(self, voting: Voting, lists: Relation, last: Value | int) -> Relation:
+        """No list has a rank beyond `last`. The nearer that is to the truth, the quicker."""
         graph, recipients = self.tally.ballot.graph, self.tally.ballot.recipients
-        if voting.reason.cause == "history":
-            inputs = {"popularity": self.popularity, "users": graph.users.count()}
-            rarities = recipients.keep(
-                step("ranking/reasons/rarities", items=graph.items, **inputs)
-            )
-        else:
-            rarities = graph.items.columns(item_no="number", rarity="1")
-        return step(
-            "ranking/reasons/best_voters",
-            _MACROS,
-            votes=voting.votes,
-            lists=lists.among("item_no", graph.items),  # a pinned item may be past the highest
-            rarities=rarities,
-            highest=graph.items.count(),
+        rarities = step(
+            "ranking/reasons/rarities",
+            items=graph.items,
+            popularity=self.popularity,
+            users=graph.users.count(),
+            are_own=voting.reason.cause == "history",
         )
+        inputs = {"votes": voting.votes, "lists": lists, "rarities": recipients.keep(rarities)}
+        return step("ranking/reasons/best_voters", highest=graph.items.count(), last=last, **inputs)

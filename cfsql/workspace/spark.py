@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, cast
@@ -30,6 +31,8 @@ from cfsql.parts.catalogue import Catalogue
 from cfsql.parts.log import Log, Meanings, id_pairs
 from cfsql.workspace.base import Result, Sink
 from cfsql.workspace.local import LocalWorkspace
+
+_PAGE = 1_000  # rows
 
 
 class SparkWorkspace:
@@ -159,8 +162,16 @@ class SparkWorkspace:
     def deliver(self, sink: Sink[Result], answer: Relation) -> Result:
         with self.backend.timed(statement := self.backend.reading(answer)):
             frame = self.spark.session.sql(statement.text)
+            if sink is Answer.pages:  # a table for a target need not fit on the driver
+                return cast(Result, _pages(frame))
             if isinstance(sink, OutputFile):
                 results.write(frame, sink)
                 return cast(Result, None)
             table = self.local.connection.from_arrow(results.collected(frame))
         return sink(Answer(self.local.connection, table))
+
+
+def _pages(frame: DataFrame) -> Iterator[list[tuple[Any, ...]]]:
+    rows = map(tuple, frame.toLocalIterator())
+    while page := list(islice(rows, _PAGE)):
+        yield page

@@ -109,17 +109,9 @@ class Recommender:
 
     def rule_reader(self, rules: Rules, recipients: Recipients, **more: Any) -> RuleReader:
         self._check_data(rules, recipients.are_visitors)
-        return RuleReader(self.ids, self.reading, self.check, rules, recipients, **more)
+        return RuleReader(self.ids, self.reading, self._check, rules, recipients, **more)
 
-    def anew(self) -> "Recommender":
-        recommender = replace(self)
-        recommender.graph = self.graph
-        return recommender
-
-    def check_data(self, rules: Rules, are_visitors: bool = False) -> None:
-        self._check_data(rules, are_visitors)
-
-    def check(self, check: Callable[[], None] = lambda: None) -> None:
+    def _check(self, check: Callable[[], None]) -> None:
         """Runs a check of a fault that would also leave the answer empty, or make it fail."""
         if self._postponed is None:
             check()
@@ -169,7 +161,7 @@ class Recommender:
         if whom.users is None:
             return Recipients.everyone(self.graph)
         asked, id = listed(self.data, "user", whom.users, self.reading)
-        self.check(lambda: self.ids.check_users(asked, id, rules))
+        self._check(lambda: self.ids.check_users(asked, id, rules))
         is_few = isinstance(whom.users, list) and len(whom.users) <= _FEW
         of = Recipients.of_users if rules.fallback else Recipients.of_known
         return of(self.graph, asked, id, "few" if is_few else "many")
@@ -180,7 +172,7 @@ class Recommender:
             return replace(visitor, viewed=visitor.seen)
         [user] = map(as_id, several(users))
         clicks = _cart(items, user)
-        self.check(lambda: self.ids.check_clicks(user, clicks.events, rules))
+        self._check(lambda: self.ids.check_clicks(user, clicks.events, rules))
         return Recipients.of_users(self.graph, typed([user]), "id", "few").after(clicks)
 
     def histories(self, source: Any) -> Relation:
@@ -188,7 +180,7 @@ class Recommender:
         return step("parts/data/timed_histories", histories=rows)
 
     def visitors(self, log: Log, rules: Rules, size: Size) -> Recipients:
-        self.check(lambda: self.ids.check_history(log.events, rules))
+        self._check(lambda: self.ids.check_history(log.events, rules))
         return Recipients.of_visitors(self.graph, log.events, log, size)
 
     def ranking(self, recipients: Recipients, rules: Rules) -> Ranking:

@@ -39,8 +39,6 @@ class Answers:
         """The rows of `Ranking.reasoned`, with because_id, because_title and reason."""
         return Words(self.ids, ranking).worded(reasoned)
 
-    worded_lists = worded
-
     def phrases(self, ranking: Ranking, reasoned: Relation) -> tuple[Relation, Relation]:
         """The rows with a phrase_no, and (phrase_no, because_no, reason) for each phrase."""
         return Words(self.ids, ranking).phrases(reasoned)

@@ -30,7 +30,7 @@ _NOT_NUMBERS = ("VARCHAR", "BOOLEAN", "DATE", "TIME", "BLOB")
 class RuleReader:
     ids: Lookup
     reading: Reading
-    check: Callable[[Callable[[], None]], None]  # see `Recommender.check`
+    check: Callable[[Callable[[], None]], None]  # runs a check, which a snapshot may put off
     rules: Rules
     recipients: Recipients
     side: str = "item"  # what the lists hold

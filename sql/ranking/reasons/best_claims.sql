@@ -5,7 +5,7 @@
 --         part of the item's score that the reason accounts for, unless it is_own
 -- Ties:   go to the earlier place.
 with weighed as (
-    select *, tagged(strength, place) as weight from claims
+    select *, greatest(strength, 1e-300) * (1 - place * 1e-10) as weight from claims
 ),
 
 -- The negative inverse keeps the order of the others, and puts them all last.
