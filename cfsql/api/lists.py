@@ -14,7 +14,8 @@ from cfsql.api.commands import (
     command,
     flagged,
 )
-from cfsql.api.connection import Connection
+from cfsql.api.connection import FilePath
+from cfsql.api.serving import ServingMethods
 from cfsql.errors import UsageError
 from cfsql.ingest.options import Reading
 from cfsql.ingest.sources import Source
@@ -29,7 +30,7 @@ from cfsql.store import results
 from cfsql.tasks import audience, checks
 from cfsql.tasks.audience import Audience
 from cfsql.tasks.fit import fit
-from cfsql.tasks.ids import Ids
+from cfsql.tasks.ids import Ids, several
 from cfsql.tasks.models import check_new_name
 from cfsql.tasks.predict import Question
 from cfsql.tasks.recommend import Recommender, Whom
@@ -62,10 +63,11 @@ def _one_or_several(flag: str, given: list[str]) -> object:
 
 def _explain_in_shell(call: ShellCall) -> None:
     call.keywords["in_words"] = call.is_for_a_table
-    call.show = tables.reasons(everything="item" in call.keywords)
+    if "model" in call.keywords:
+        call.show = tables.reasons(everything="item" in call.keywords)
 
 
-class ListsMethods(Connection[Result]):
+class ListsMethods(ServingMethods[Result]):
     @command(
         "fit",
         ["fit itemcf", "fit usercf --k 200 --similarity iuf", "fit itemcf --via basket --as pages"],
@@ -148,19 +150,34 @@ class ListsMethods(Connection[Result]):
 
     @command(
         "explain",
-        ["explain itemcf --user 42", "explain blend --user 42 --item 1270"],
+        [
+            "explain itemcf --user 42",
+            "explain blend --user 42 --item 1270",
+            "explain --placement home --user 42 --item 1270",
+        ],
         [_EXPLAINED_RULES, MODEL_OPTIONS, _FILES],
         takes_data=True,
         in_shell=_explain_in_shell,
     )
     def explain(
         self,
-        model: ModelName,
+        model: Annotated[str | None, A_MODEL] = None,
         user: UserIds = None,
         item: Annotated[object, flagged("ID", "One item, by id or title.")] = None,
         *,
         items: VisitedItems = None,
         predict: Annotated[bool, flagged(None, "Explain its predicted rating.")] = False,
+        placement: Annotated[
+            str | None,
+            flagged("NAME", "Without a MODEL: say why this placement's live list lacks --item."),
+        ] = None,
+        target: Annotated[
+            FilePath | None,
+            flagged("TARGET", "Where the placement is published, if not for a site."),
+        ] = None,
+        config: Annotated[
+            FilePath | None, flagged("FILE", "The site's file, if not cfsql.toml.")
+        ] = None,
         in_words: bool = False,
         **options: Any,
     ) -> Result:
@@ -168,6 +185,15 @@ class ListsMethods(Connection[Result]):
 
         In Python, `in_words` adds the column `reason` even where the other columns say it all.
         """
+        if (model is None) == (placement is None and target is None and config is None):
+            raise UsageError("Give either a MODEL, such as itemcf, or --placement NAME.")
+        if model is None:
+            users = several(user) or [None]
+            others = [name for name, value in options.items() if value is not None and name != "n"]
+            if item is None or len(users) > 1 or predict or others:
+                raise UsageError("--placement takes --item ID, with one --user, --items and --n.")
+            n = Rules.of(options).n
+            return self.why_not(item, users[0], items, placement, n, target, config)
         if predict:
             question = Question(ratings.rater(model, options), user, item)
             with self._command() as workspace:

@@ -4,21 +4,17 @@ import inspect
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from cfsql.api.commands import InShell
-from cfsql.options import Option, Options, flag, option
+from cfsql.api.commands import Group, InShell
+from cfsql.options import Options, flag, option
 from cfsql.output.terminal import TerminalReporter
-
-Group = Mapping[str, Option]
-Function = TypeVar("Function", bound=Callable[..., None])
 
 _HEADINGS = (
     "Everyday",
@@ -37,7 +33,9 @@ _LONG_HELP = 30  # options, beyond which --help only names the rarer ones
 
 
 @dataclass(frozen=True)
-class Session(Options):
+class Places(Options):
+    """Where the data is, and where the result goes."""
+
     heading = "Everyday"
 
     db: Path = option(Path("cfsql.duckdb"), "FILE", "The database file.")
@@ -99,35 +97,14 @@ def as_parameter(name: str, taken: InShell, is_required: bool = False) -> inspec
     )
 
 
-def shared(*groups: Group) -> Callable[[Function], Function]:
-    """Adds the groups to a command, which receives them in its **options."""
-
-    def decorate(command: Function) -> Function:
-        @wraps(command)
-        def with_groups(**arguments: Any) -> None:
-            command(**arguments)
-
-        own = dict(list(inspect.signature(command).parameters.items())[:-1])
-        added = {
-            n: as_parameter(n, InShell(one))
-            for group in groups
-            for n, one in group.items()
-            if n not in own
-        }
-        parameters = [*own.values(), *added.values()]
-        with_groups.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        with_groups.__annotations__ = {one.name: one.annotation for one in parameters}
-        return with_groups  # type: ignore[return-value]
-
-    return decorate
-
-
 def pick(options: Mapping[str, Any], *groups: Group) -> dict[str, Any]:
     """The options of these groups that were given."""
     return {name: options[name] for g in groups for name in g if options.get(name) is not None}
 
 
-class Command(TyperCommand):
+class GroupedHelp(TyperCommand):
+    """A command whose help has headings, and only names the rarer options."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["help_all"] = "--help-all" in args
         if not ctx.resilient_parsing:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
 from cfsql.api.commands import Command, InShell, ShellCall
-from cfsql.cli.options import Cluster, Direct, Session, as_parameter, pick
+from cfsql.cli.options import Cluster, Direct, Places, as_parameter, pick
 from cfsql.cli.session import opened
 from cfsql.engine.resources import Machine
 from cfsql.ingest.options import Loading, Reading
@@ -61,7 +61,7 @@ def _of_the_database(command: Command) -> dict[str, Option]:
         options |= Direct.declared() | loading | Reading.declared()
     if command.takes_spark:
         options |= Cluster.declared()
-    return options | Session.declared() | Machine.declared()
+    return options | Places.declared() | Machine.declared()
 
 
 def _keywords(

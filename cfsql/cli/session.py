@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,8 @@ from typing import Any
 import typer
 
 from cfsql.api import Database, connect
-from cfsql.cli.options import Cluster, Session, pick
+from cfsql.api.commands import Show
+from cfsql.cli.options import Cluster, Places, pick
 from cfsql.engine.answer import Answer
 from cfsql.engine.failures import explained, is_closed_pipe
 from cfsql.engine.resources import Machine
@@ -20,8 +21,6 @@ from cfsql.ingest.options import Loading, Reading
 from cfsql.options import flag
 from cfsql.output.files import OutputFile, streaming, write
 from cfsql.output.terminal import TerminalReporter
-
-Show = Callable[[Answer], None]
 
 
 @contextmanager
@@ -36,7 +35,7 @@ def opened(options: dict[str, Any], table: Show | None) -> Iterator[Database[Non
         raise UsageError(f"{asker} works on a file here. Name it with --data FILE.")
     if data is not None and options.get("save"):
         raise UsageError("--data leaves no database to --save to. Use --output, or load the file.")
-    path = None if data else options["db"] or Session.db
+    path = None if data else options["db"] or Places.db
     # A terminal that cannot show a character gets its escape.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

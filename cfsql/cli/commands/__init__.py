@@ -1,1 +1,0 @@
-"""The commands that are not yet declared on their methods."""
