@@ -5,12 +5,13 @@ import random
 import pandas as pd
 import pytest
 from reference import best
-from reference_log import DEFAULTS, Shop
+from reference_log import DAY, DEFAULTS, Shop, barred, occasions
 from reference_rules import Shelf, cosines, words
 from support import assert_lists, frame, shop_log
 
 import cfsql
 from cfsql import DataError, UnknownIdError, UsageError
+from cfsql.ranking.rules import Rules, Trait
 
 EVENTS = shop_log(3, users=8, items=22, baskets=40)
 SHOP = Shop(EVENTS)
@@ -63,7 +64,7 @@ def expected(scores, rules, hidden, n=6, **more):
 
 
 def seen(user):
-    return {event.item for event in SHOP.by_user[user]}
+    return barred(SHOP.by_user[user])
 
 
 def mixture(seed):
@@ -79,7 +80,7 @@ def seeds(quick, slow):
     return [*quick, *(pytest.param(seed, marks=pytest.mark.slow) for seed in slow)]
 
 
-@pytest.mark.parametrize("seed", seeds(range(7), range(7, 19)))
+@pytest.mark.parametrize("seed", seeds(range(6), range(6, 19)))
 def test_lists_equal_the_reference(shop, seed):
     rules, part = mixture(seed), ("item", "popular", "item")[seed % 3 if seed != 3 else 1]
     k, fallback = (2, "popular") if seed > 3 and seed % 3 == 2 else (80, None)
@@ -104,7 +105,7 @@ def test_lists_equal_the_reference(shop, seed):
 def test_pages_equal_the_reference_and_count_their_item_as_listed(shop, seed):
     rules, near = mixture(seed), SHOP.item_similarities(DEFAULTS)
     pages = {
-        item: expected(near[item], rules, {item}, viewed=[item])
+        item: expected(near.get(item, {}), rules, {item}, viewed=[item])
         for item in sorted(SOLD, key=SHOP.order)
     }
     names = {"item_id": "user_id", "neighbour_id": "item_id", "similarity": "score"}
@@ -159,7 +160,7 @@ def test_this_is_the_item_that_is_viewed(shop):
         x: best(
             {
                 y: s * (1 + (brand[x] == brand[y]))
-                for y, s in near[x].items()
+                for y, s in near.get(x, {}).items()
                 if price[y] > price[x]
             },
             4,
@@ -212,3 +213,45 @@ def test_one_items_reasons_add_up_to_its_score_under_variety(shop):
     last = shop.recommend("itemcf", 2, variety=2).iloc[-1]
     explained = shop.explain("itemcf", 2, last.item_id, variety=2).contribution.sum()
     assert plain[last.item_id] > explained == pytest.approx(last.score)
+
+
+def test_items_that_have_stopped_selling_are_left_out_and_new_ones_stay(shop):
+    voting = [event for event, _, _ in occasions(EVENTS)]
+    present = max(event.time for event in voting)
+    recent = {event.item for event in voting if present - event.time <= 3 * DAY}
+    unlimited = set(shop.recommend("content", items=[3], n=30, k=30).item_id)
+    found = shop.recommend("content", items=[3], n=30, k=30, sold_within=3)
+    never_sold = set(PRODUCTS.item) - {event.item for event in EVENTS}
+    assert set(found.item_id) == unlimited & (recent | never_sold) < unlimited
+    assert "99" in set(found.item_id)
+    with shop.snapshot("content", k=30) as snapshot:
+        assert snapshot.recommend(items=[3], n=30, sold_within=3).equals(found)
+
+
+def test_sold_within_needs_times(example):
+    with pytest.raises(DataError, match="--sold-within needs times"):
+        example.recommend("itemcf", 1, sold_within=3)
+
+
+@pytest.mark.parametrize("model", ["itemcf", "popular"])
+def test_only_bought_lists_all_that_was_bought_and_kept_and_nothing_else(shop, model):
+    bought = {e[:2] for e, _, is_hit in occasions(EVENTS) if is_hit and e.user}
+    rules = {"only_bought": True, "fallback": "popular", "k": 1}
+    found = shop.recommend(model, all=True, n=30, **rules)
+    assert set(zip(found.user_id, found.item_id, strict=True)) == bought
+    assert found.fallback.any() == (model == "itemcf")
+    firsts = shop.recommend(model, all=True, n=1, **rules)
+    assert firsts.equals(found[found["rank"] == 1].reset_index(drop=True))
+
+
+def test_a_snapshot_knows_what_was_only_looked_at(shop):
+    with shop.snapshot("itemcf") as snapshot:
+        found = snapshot.recommend(2, only_bought=True)
+    assert len(found) and found.equals(shop.recommend("itemcf", 2, only_bought=True))
+
+
+def test_rules_say_which_of_them_depend_on_the_user_or_on_the_list():
+    rules = Rules.of({"only": [], "exclude_pairs": [(1, 2)], "variety": 1, "pin": "1=a", "n": 3})
+    assert rules.given(Trait.PER_LIST) == ["variety", "pin"]
+    assert rules.given(Trait.PER_USER) == ["exclude_pairs"]
+    assert rules.without(Trait.PER_USER | Trait.PER_LIST) == Rules(n=3, only=[])

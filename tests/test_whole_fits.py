@@ -57,6 +57,14 @@ SETTINGS = [
             "content_side": {"k": 3, "attributes": ["brand"]},
         },
     ),
+    (
+        "blend",
+        {
+            "mix": {"next": 1, "looked": 2},
+            "next_side": {"k": 5, "shrink": 1},
+            "looked_side": {"recency": 1},
+        },
+    ),
 ]
 EDITS = [
     "insert into ratings values ('u{step}', '{item}', 4, timestamp '2023-12-01')",
