@@ -16,10 +16,12 @@ create or replace temp macro as_text(cell) as case
 end;
 
 -- A cell without its padding; null if nothing is left.
-create or replace temp macro tidy(cell) as nullif(case
-    when contains(cell, chr(9)) then trim(cell, concat(' ', chr(9), chr(160)))
-    else trim(cell)
-end, '');
+create or replace temp macro tidy(cell) as case
+    when contains(cell, chr(9)) then nullif(trim(cell, concat(' ', chr(9), chr(160))), '')
+    -- Plain ASCII without a space at either end, as most cells are, is not copied.
+    when cell >= '!' and not suffix(cell, ' ') and strlen(cell) = length(cell) then cell
+    else nullif(trim(cell), '')
+end;
 
 -- What a spreadsheet saves where a formula has failed, and Google Analytics where it has no value.
 create or replace temp macro is_error(cell) as case
@@ -35,22 +37,12 @@ create or replace temp macro as_id(cell) as case
     when not is_error(cell) then cell
 end;
 
-create or replace temp macro unquoted(cell) as
-case when cell like '"%"' then trim(replace(cell[2:-2], '""', '"')) else cell end;
-
--- Text with a NUL for each of the marks. Where a space is one, so is a tab.
-create or replace temp macro with_nuls(content, marks) as list_reduce(
-    case when list_contains(marks, ' ') then list_append(marks, chr(9)) else marks end,
-    lambda parted, mark: replace(parted, mark, chr(0)),
-    content
-);
-
 create or replace temp macro is_missing(cell) as
-regexp_full_match(cell, '(?i)[\s\pZ]*(na|n/a|nan|nat|null|none|\\n)?[\s\pZ]*') is not false
+regexp_full_match(cell, '(?i)[\s\xa0]*(na|n/a|nan|nat|null|none|\\n)?[\s\xa0]*') is not false
 or is_error(cell);
 
 create or replace temp macro is_blank(record) as
-not regexp_matches(replace(cast(record as varchar), 'NULL', ''), '[\pL\pN\pS]|[-.#*?]');
+regexp_full_match(cast(record as varchar), '(NULL|[\s\xa0(),;''"])*');
 
 -- 1,234 may be a thousand, unless other rows show that the comma is decimal.
 create or replace temp macro as_number(cell, decimal_comma) as
@@ -66,7 +58,7 @@ create or replace temp macro ungrouped(cell, mark) as case
         then replace(replace(cell, '.', ''), ',', '.')
     when mark <> ',' and regexp_full_match(cell, '-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?')
         then case when mark = '.' or cell like '%,%.%' then replace(cell, ',', '') end
-    else replace(regexp_replace(cell, '(\d)[\pZ''](\d{3})', '\1\2', 'g'), ',', '.')
+    else replace(regexp_replace(cell, '(\d)[ \xa0\x{2009}\x{202f}''](\d{3})', '\1\2', 'g'), ',', '.')
 end;
 
 create or replace temp macro as_amount(cell, mark) as coalesce(
@@ -76,11 +68,6 @@ create or replace temp macro as_amount(cell, mark) as coalesce(
         as double
     )
 );
-
-create or replace temp macro currency_pattern() as
-'\pZ?([A-Z]{0,2}\p{Sc}|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr)\b|zł|Kč)\pZ?';
-
-create or replace temp macro without_currency(cell) as regexp_replace(cell, currency_pattern(), '');
 
 create or replace temp macro finite(number) as case when isfinite(number) then number end;
 
@@ -131,23 +118,12 @@ end;
 -- A date whose month is German, French, Spanish, Italian, Dutch or Portuguese, in English.
 create or replace temp macro in_english(cell) as regexp_replace(
     regexp_replace(cell, '^(\d\d?)\. ', '\1 '),
-    '\pL{3,}\.?',
+    '[^\d\s,.:-]{3,}\.?',
     strftime(make_date(2000, list_position(list_transform([
         'jan|ene|gen', 'fe[bv]', 'mar|mrz|maa|mrt', 'a[pbv]r', 'ma[iyg]|mei', 'jui?n|giu',
         'jui?l|lug', 'aug|aou|ago', 'se[pt]', 'o[cktu]t', 'nov', 'd[ei][cz]'
     ], lambda name: regexp_matches(lower(strip_accents(cell)), '\b(' || name || ')')), true), 1), '%b')
 );
-
--- JSON with 1.10 as "1.10". As a number it would lose its last digit, and equal the id 1.1.
-create or replace temp macro with_exact_numbers(content) as case
-    when regexp_matches(content, '[:,\[]\s*-?\d+\.(\d+0|\d{15,})\s*[,}\]]')
-        then replace(replace(regexp_replace(
-            content,
-            '("(?:[^"\\]|\\.)*"|[\d.]+[eE][-+]?\d+)|(-?\d+\.(?:\d+0|\d{15,}))\b',
-            concat('\1', chr(1), '\2', chr(1)), 'g'
-        ), repeat(chr(1), 2), ''), chr(1), '"')
-    else content
-end;
 
 -- BST is the time of Britain and of Bangladesh.
 create or replace temp macro abbreviates_zone(cell) as
@@ -156,26 +132,3 @@ and not regexp_matches(cell, '(?i)utc|gmt| [-+]\d');
 
 create or replace temp macro is_unread(role, value, cell, strict_roles) as
 case when list_contains(strict_roles, role) and value is null then not is_missing(cell) end;
-
-create or replace temp macro mended_id(id, placeholder, is_float, is_guarded) as case
-    when id = placeholder then null
-    when is_float and id like '_%.0' then id[:-3]
-    when is_guarded and regexp_matches(id, '^''[=+@-]') then id[2:]
-    else id
-end;
-
--- A list in a cell, as JSON writes it or as Python prints it: ["a", "b"] or ['a', 'b'].
-create or replace temp macro quoted_word() as '''(?:[^''\\]|\\.)*''|"(?:[^"\\]|\\.)*"';
-
-create or replace temp macro is_list(cell) as
-cell like '[%]'
-and (json_valid(cell) or regexp_full_match(cell, '\[(\s*(' || quoted_word() || ')\s*,?)+\]'));
-
-create or replace temp macro as_list(cell) as case
-    when not is_list(cell) then [trim(part) for part in string_split(cell, '|')]
-    when json_valid(cell) then json_extract_string(cell, '$[*]')
-    else [
-        regexp_replace(word[2:-2], '\\([''"\\])', '\1', 'g')
-        for word in regexp_extract_all(cell, quoted_word())
-    ]
-end;

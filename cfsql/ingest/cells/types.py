@@ -100,6 +100,7 @@ def typed_columns(
 
     Text gets a type only if all its values have it, and never at the positions `as_text`.
     """
+    engine.run("ingest/cells/type_macros")
     stored, typed, found = engine.connection.table(cells), table.first.typed, {}
     given = dict(zip(stored.columns, map(str, stored.types), strict=True))
     if texts := [f"c{at}" for at in names if at not in typed and at not in as_text]:

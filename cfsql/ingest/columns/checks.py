@@ -8,6 +8,7 @@ from itertools import groupby
 
 from cfsql.ingest.names import DEVICES, EVENT_VALUE, PLACEHOLDERS, RATED, VISITS, key
 from cfsql.ingest.roles import candidates
+from cfsql.ingest.sources.headers import HEAD_ROWS
 from cfsql.ingest.sources.opened import TextTable
 
 SEVERAL = "holds several values a row"
@@ -19,8 +20,8 @@ _KIND = r"(?i)[a-z_ -]*(view|click|cart|buy|purchase|order|like|play|watch|fav|r
 
 def are(pattern: str | re.Pattern[str], values: Sequence[str], share: float = 0.9) -> bool:
     """Whether most of the first values fit a pattern."""
-    first = values[:200]
-    return sum(bool(re.fullmatch(pattern, value)) for value in first) > share * len(first)
+    fits = list(map(re.compile(pattern).fullmatch, values[:HEAD_ROWS]))
+    return sum(map(bool, fits)) > share * len(fits)
 
 
 def are_kinds(values: Sequence[str]) -> bool:

@@ -50,13 +50,14 @@ def opened(opener: Opener, label: str, lines: list[str], chunks: Iterator[str]) 
             f"{label} has no {opener.subject.noun}. It has only a header. Check the export."
         )
     skipped = {"above": found.skipped, "below": _cut_footer(path, dialect.delimiter, width)}
+    regular = dialects.regular(path, dialect, width, bool(opener.reading.quotes))
     return Opened(
         label,
         found.names,
         "delimited",
         _parameters(dialect, width),
-        dialects.regular(path, dialect, width, bool(opener.reading.quotes)),
-        cell="replace(#{}, chr(0), chr(10))",
+        regular,
+        cell="#{}" if is_bare or regular == path else "replace(#{}, chr(0), chr(10))",
         spelling=opener.subject.has_pairs and _times("".join(data[:1]), found),
         unit="line",
         lines_above=found.lines_above,

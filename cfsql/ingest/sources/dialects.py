@@ -37,7 +37,8 @@ def _delimiter(label: str, lines: Sequence[str], subject: Subject, reading: Read
     for at in range(min(len(plain), MOST_ROWS_ABOVE) if reading.header is not False else 0):
         for mark, rows in cut.items():
             is_wide = 2 * len(rows[at]) > usual(map(len, rows)) > 1 or len(rows[at]) > 2
-            if is_wide and len(rows[at]) > 1 and names_roles(rows[at], subject, reading):
+            is_text = not re.fullmatch(r"[\W\d]*", plain[at])
+            if is_text and is_wide and rows[at][1:] and names_roles(rows[at], subject, reading):
                 return mark
     if len(subject.required) > 1:  # a lone column of ids may well have spaces in it
         cut[" "] = [line.split() for line in plain]
@@ -90,9 +91,11 @@ def _mends(data: mmap, mark: bytes, width: int, trusts: bool) -> Iterator[tuple[
     A line break within quotes becomes a NUL, which the text cannot have otherwise.
     """
     delimiter, padding = re.escape(mark), b" \t".translate(None, mark)
+    begin = b"(?:(?<![^\n])|(?<=%s)|(?<=%s ))" % (delimiter, delimiter)
     end = b"(?=%s|\n|\\Z)" % delimiter
-    well_quoted = b'(?:(?<![^\n])|(?<=%s)|(?<=%s ))"(?:[^"\n]++|"")*+"%s' % (*[delimiter] * 2, end)
-    sound = re.compile(b'(?:[^"]++|%s|(?<=[^ \t\n%s])")*+|' % (well_quoted, delimiter))
+    more = b'(?:(?:%s|\n)"[^"\n]*+"%s)*+' % (delimiter, end)  # a short cut, where all are quoted
+    well_quoted = begin + b'"(?:[^"\n]++|"")*+"' + end + more
+    sound = re.compile(b'(?:[^"]++|%s|(?<=[^ \t\n%s])")*+' % (well_quoted, delimiter))
     loose = re.compile(
         rb'(?s)"(?:((?:[^"]++|"")*+)|((?:[^"\\]++|\\.)*+))"[%s]*+%s' % (padding, end)
     )

@@ -15,7 +15,7 @@ from cfsql.errors import DataError
 from cfsql.ingest.options import MAX_COLUMNS, MAX_LINE_BYTES, Reading
 from cfsql.ingest.roles import Subject
 
-SAMPLE_ROWS, _SAMPLE_CELLS = 10_000, 200_000
+SAMPLE_ROWS, _SAMPLE_CELLS = 4_000, 100_000
 _NESTED = ("list", "array", "struct", "map")
 
 
@@ -111,7 +111,7 @@ class Opener:
         if first.relation is not None:
             connection.register("relation", first.relation)
         self.run(first.step, *(one.path for one in sources if one.path), **first.parameters)
-        cell = "#{}" if all(one.is_bare for one in sources) else first.cell
+        cell = next((one.cell for one in sources if one.cell != Opened.cell), Opened.cell)
         places = range(1, len(first.names) + 1)
         connection.execute(
             "create or replace temp view text_rows as select "

@@ -3,6 +3,14 @@
 -- Input:  parsed (the columns of parsed.sql, and position); $kept; $no_user, $no_item;
 --         $float_user, $float_item, $float_basket (the files where every id ends in .0); $unguard
 -- Output: cf.parsed, in the same order
+
+create or replace temp macro mended_id(id, placeholder, is_float, is_guarded) as case
+    when id = placeholder then null
+    when is_float and id like '_%.0' then id[:-3]
+    when is_guarded and regexp_matches(id, '^''[=+@-]') then id[2:]
+    else id
+end;
+
 create or replace table cf.parsed as
 with mended as (
     select

@@ -10,12 +10,24 @@ create or replace table cf.parsed as
 with tidied as (
     select
         *,
-        as_id(case when $is_bare then nullif(user_text, '') else tidy(user_text) end) as user_id,
-        as_id(case when $is_bare then nullif(item_text, '') else tidy(item_text) end) as item_id,
+        case when $is_bare then nullif(user_text, '') else tidy(user_text) end as user_cell,
+        case when $is_bare then nullif(item_text, '') else tidy(item_text) end as item_cell,
+        tidy(basket_text) as basket_cell,
         tidy(title_text) as title,
         tidy(time_text) as stamp,
-        tidy(event_text) as event,
-        case when not is_missing(basket_text) then as_id(tidy(basket_text)) end as basket_id,
+        tidy(event_text) as event
+    from cells
+),
+
+numbered as (
+    select
+        *,
+        as_id(user_cell) as user_id,
+        as_id(item_cell) as item_id,
+        case
+            when basket_cell between '0' and ':' then basket_cell
+            when not is_missing(basket_cell) then as_id(basket_cell)
+        end as basket_id,
         as_number(rating_text, $decimal_mark = ',') as rating_number,
         as_amount(quantity_text, $decimal_mark) as amount,
         finite(try_cast(rank_text as double)) as rank,
@@ -25,7 +37,7 @@ with tidied as (
             when $numeric_times then try_cast(time_text as double)
         end as ticks,
         $time_origin + ticks * coalesce($time_unit, unit_by_size(ticks)) as micros
-    from cells
+    from tidied
 ),
 
 timed as (
@@ -44,7 +56,7 @@ timed as (
                     cast(try_strptime(in_english(stamp), $time_formats) as timestamptz)
                 )))
         end as moment
-    from tidied
+    from numbered
 ),
 
 typed as (

@@ -2,6 +2,18 @@
 -- lines, so that a broken one costs only itself.
 -- Input:  the files $paths; $is_array (whether each file is one array), $pointers, $max_line
 -- Output: objects (content, file_no); source_rows (record, cfsql_file, cfsql_line, cfsql_problem)
+
+-- JSON with 1.10 as "1.10". As a number it would lose its last digit, and equal the id 1.1.
+create or replace temp macro with_exact_numbers(content) as case
+    when regexp_matches(content, '[:,\[]\s*-?\d+\.(\d+0|\d{15,})\s*[,}\]]')
+        then replace(replace(regexp_replace(
+            content,
+            '("(?:[^"\\]|\\.)*"|[\d.]+[eE][-+]?\d+)|(-?\d+\.(?:\d+0|\d{15,}))\b',
+            concat('\1', chr(1), '\2', chr(1)), 'g'
+        ), repeat(chr(1), 2), ''), chr(1), '"')
+    else content
+end;
+
 create or replace temp view objects as
 select
     cast(json as varchar) as content,

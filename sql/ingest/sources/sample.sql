@@ -6,6 +6,10 @@ with first_rows as (
     from text_rows
     where not problem
     limit $most -- noqa: AM09
+),
+
+tidied as (
+    select list_transform(cells, lambda cell: tidy(cell)) as cells from first_rows
 )
 
-select list_transform(cells, lambda cell: as_id(tidy(cell))) as cells from first_rows;
+select list_transform(cells, lambda cell: as_id(cell)) as cells from tidied;

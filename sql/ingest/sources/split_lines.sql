@@ -2,6 +2,17 @@
 -- Input:  the file $paths; $marks (what separates the cells; a space stands for a run of spaces
 --         and tabs), $quotes, $remark (the pattern of lines that are no data), $max_line
 -- Output: cf.split_lines (line, number, cells, is_broken), without empty lines; and the first ones
+
+create or replace temp macro unquoted(cell) as
+case when cell like '"%"' then trim(replace(cell[2:-2], '""', '"')) else cell end;
+
+-- Text with a NUL for each of the marks. Where a space is one, so is a tab.
+create or replace temp macro with_nuls(content, marks) as list_reduce(
+    case when list_contains(marks, ' ') then list_append(marks, chr(9)) else marks end,
+    lambda parted, mark: replace(parted, mark, chr(0)),
+    content
+);
+
 create or replace table cf.split_lines as
 with lines as (
     select
