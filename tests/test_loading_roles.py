@@ -65,6 +65,16 @@ def test_small_numbers_that_have_their_titles_are_items(db):
     assert {item for _, item in stored(db)} == {"1", "2"}
 
 
+def test_the_numbers_of_a_single_order_are_no_items_either(db):
+    load(db, table("Order No,Email,Item #,Item Name", "1,ann,1,jam", "1,ann,2,tea"))
+    assert stored(db) == PAIRS[:2]
+
+
+def test_a_unit_in_brackets_makes_no_rating_and_no_time(db):
+    load(db, table("user,item,Weight (kg),Time (minutes)", "a,x,3,45"))
+    assert events(db, "rating, rated_at") == [(None, None)]
+
+
 def test_the_id_of_a_line_is_no_basket(db):
     rows = [f"{o},{u},{i},{900 + at}" for at, (o, u, i) in enumerate(LINES)]
     load(db, table("Order Number,Buyer Username,SKU,Transaction ID", *rows))
@@ -95,9 +105,14 @@ def test_times_in_the_second_column_get_advice(db):
 
 @pytest.mark.parametrize("device", ["user_pseudo_id", "domain_userid", "anonymousId"])
 def test_a_device_stands_in_for_users_who_are_mostly_unknown(db, device):
-    rows = ["web,,d1,(not set),jam", "web,m7,d2,T1,tea", "web,,d2,(not set),(not set)"]
-    load(db, table(f"app_id,user_id,{device},transaction_id,product_id", *rows))
+    rows = ["web,,1,d1,(not set),jam", "web,m7,2,d2,T1,tea", "web,,3,d2,(not set),(not set)"]
+    load(db, table(f"app_id,user_id,session_id,{device},transaction_id,product_id", *rows))
     assert events(db, "user_id, item_id, basket_id") == [("d1", "jam", None), ("d2", "tea", "T1")]
+
+
+def test_a_till_does_not_stand_in_for_its_customers(db):
+    load(db, table("customer_id,device_id,item", "ann,1,jam", "bob,1,tea", *[",1,fig"] * 3))
+    assert stored(db) == [("ann", "jam"), ("bob", "tea")]
 
 
 def test_known_users_do_not_give_way_to_their_devices(db):

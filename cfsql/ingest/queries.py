@@ -40,7 +40,7 @@ def selected(
 ) -> Iterator[Sequence[Source]]:
     """Yields what to read in the place of these sources, which may be they themselves.
 
-    `names` are those of the files' tables, if not their own.
+    `names` are for the files' tables, in place of the files' own.
     """
     if databases := [source for source in sources if is_database(source)]:
         if len(sources) > 1:
@@ -85,7 +85,7 @@ class _FileQuery:
 
     def result(self, sources: Mapping[str, Source]) -> Table:
         engine = self.reader.engine
-        statement = self._statement()
+        self._check()
         engine.connection.execute(f"create schema {_SCHEMA}")
         blank = [name for name, source in sources.items() if not self._create(name, source)]
         if blank:
@@ -101,21 +101,20 @@ class _FileQuery:
         ):
             cursor.execute(f"use {_SCHEMA}; set timezone = 'UTC'")
             try:
-                cursor.execute(f"create table cfsql_result as {statement}")
+                cursor.execute(f"create table cfsql_result as {self.query}")
             except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
                 raise self._failure(error, sources) from error
         for name in sources:  # their memory is needed for the result's rows
             engine.connection.execute(f"drop table {_SCHEMA}.{quoted(name)}")
         return Table("The query's result", engine.connection.table(f"{_SCHEMA}.cfsql_result"))
 
-    def _statement(self) -> str:
+    def _check(self) -> None:
         try:
             statements = self.reader.engine.connection.extract_statements(self.query)
         except duckdb.ParserException as error:
             raise UsageError(f"--query is not valid SQL. {_reason(error)}") from error
         if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
             raise UsageError("--query takes one select statement.")
-        return self.query
 
     def _failure(self, error: duckdb.Error, sources: Mapping[str, Source]) -> DataError:
         connection = self.reader.engine.connection
@@ -131,7 +130,7 @@ class _FileQuery:
         )
 
     def _create(self, name: str, source: Source) -> bool:
-        """False if the source has not even columns. Those of a folder's files may differ."""
+        """Makes the table, unless the source has no columns. A folder's files may differ."""
         execute, table = self.reader.engine.connection.execute, f"{_SCHEMA}.{quoted(name)}"
         with self.reader.passing():
             tally = self.reader.read([source], ANY_TABLE, self.reading.of_any_table())
@@ -144,11 +143,8 @@ class _FileQuery:
 
     def _typed(self, table: TextTable, parsed: str) -> str:
         """A query of the table's good rows, under its own column names."""
-        engine, names, cells = (
-            self.reader.engine,
-            names_of(table, {}),
-            parsed.replace("cf.", "cells_"),
-        )
+        engine, names = self.reader.engine, names_of(table, {})
+        cells = parsed.replace("cf.", "cells_")
         engine.connection.execute(
             f"create temp view {cells} as select {cells_of(table, names)} "
             f"from {parsed} where fault is null and ({_is_header(table)}) is not true"

@@ -51,7 +51,8 @@ ANY_TABLE = Subject("rows", (), keeps_record=True, may_be_empty=True)  # for a q
 def tiers(role: str, names: Sequence[str], subject: Subject, reading: Reading) -> list[list[int]]:
     """The columns whose names suit a role, from 1, in groups from the most telling down.
 
-    A name that suits only without its brackets, such as `Email (Billing)`, comes last.
+    An id's or a quantity's name that suits only without its brackets, such as `Email (Billing)`,
+    comes last. `Weight (kg)` and `Time (minutes)` suit no role.
     """
     groups = NAMES["basket" if role == "user" and reading.layout == "baskets" else role]
     if not subject.has_pairs:  # in a file about one kind of thing, `id` and `name` are clear enough
@@ -60,9 +61,8 @@ def tiers(role: str, names: Sequence[str], subject: Subject, reading: Reading) -
         groups = [{hint}, *groups]
     whole = {at: key(name) for at, name in enumerate(names, 1)}
     short = {at: key(name.partition("(")[0]) for at, name in enumerate(names, 1) if "(" in name}
-    found = (
-        [at for at in keys if keys[at] in group] for keys in (whole, short) for group in groups
-    )
+    spellings = [whole, short] if role in ("user", "item", "quantity") else [whole]
+    found = ([at for at in keys if keys[at] in group] for keys in spellings for group in groups)
     return [tier for tier in found if tier]
 
 

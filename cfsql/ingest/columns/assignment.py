@@ -33,8 +33,7 @@ class Roles:
 
     def is_strict(self, role: str, name: str | None = None) -> bool:
         """Whether the role's values must be readable. A vague name never makes a file fail."""
-        name = self.name(role) if name is None else name
-        is_vague = key(name) in VAGUE or key(name.partition("(")[0]) != key(name) != ""
+        is_vague = key(self.name(role) if name is None else name) in VAGUE
         is_sure = role in self.subject.required or role in self.reading.columns or not is_vague
         return is_sure and role not in self.subject.lenient
 
@@ -66,6 +65,7 @@ def choice(role: str, names: Sequence[str], at: int) -> str:
 
 
 def assign(table: TextTable, subject: Subject, reading: Reading) -> Roles:
+    """The one place where a role is held against the values of its column."""
     roles, names = Roles(table, subject, reading), table.names
     kind = table.first.step if table.sources else ""
     is_numbered = kind != "delimited" and names == [str(at) for at in range(len(names))]

@@ -59,13 +59,14 @@ class Claim:
     def is_filled(self) -> bool:
         return 2 * len(self.values) >= len(self.table.sample)
 
-    def spread(self, other: int) -> dict[str, Counter[str | None]]:
+    def spread(self, other: int) -> dict[str, set[str | None]]:
         """For each value of this column, the cells that another column has beside it."""
-        found: dict[str, Counter[str | None]] = defaultdict(Counter)
-        pairs = Counter(zip(self.table.cells(self.at), self.table.cells(other), strict=True))
-        for (value, cell), size in pairs.items():
+        found = defaultdict(set)
+        for value, cell in set(
+            zip(self.table.cells(self.at), self.table.cells(other), strict=True)
+        ):
             if value:
-                found[value][cell] = size
+                found[value].add(cell)
         return found
 
 
@@ -80,9 +81,8 @@ def _holds_times(claim: Claim) -> bool:
     if not (claim.is_unnamed and are(r"(9|1\d)\d{8}(\d{3})?", values)):
         return are(_DATE, values)
     has_times = are(rf"{_DATE}|1\d{{9}}(\d{{3}})?", claim.of("time"))
-    return not (has_times or are(_STARS, claim.of("rating"))) and len(set(values)) > 0.7 * len(
-        values
-    )
+    are_distinct = len(set(values)) > 0.7 * len(values)
+    return are_distinct and not (has_times or are(_STARS, claim.of("rating")))
 
 
 def _holds_stars(claim: Claim) -> bool:
@@ -105,31 +105,34 @@ def _numbers_lines(claim: Claim) -> bool:
         for first, step in ((1, 1), (0, 1), (10, 10))
     )
     titles = [Claim(claim.table, one.at, {"item": claim.at}) for one in claim.rivals("title")]
-    is_long = 3 <= len(runs) < len(claim.values)
-    return (
-        counts
-        and is_long
-        and (all(_varies(one, 0.9) for one in titles) if titles else len(runs) > 9)
+    is_plain = len(runs) > 9 and not titles and len(runs) < len(claim.values)
+    is_marked = claim.table.names[claim.at - 1].endswith("#")
+    return counts and (is_plain or is_marked or any(_varies(one, 0.9) for one in titles))
+
+
+def _has_a_device(claim: Claim) -> bool:
+    """Whether a browser's id can stand in for users who are mostly unknown. A till's cannot."""
+    columns = [claim, *claim.rivals("user")]
+    users = [one for one in columns if not one.is_filled()]
+    devices = [one.at for one in columns if one.name in DEVICES and one.is_filled()]
+    return any(
+        not _is_shared(Claim(claim.table, at, {"user": user.at}))
+        for at in devices
+        for user in users[:1]
     )
-
-
-def _yields_to_a_device(claim: Claim) -> bool:
-    rivals = (one for one in claim.rivals("user") if one.name in DEVICES)
-    return not claim.is_filled() and any(one.is_filled() for one in rivals)
 
 
 def _varies(claim: Claim, least: float = 0.5) -> bool:
     """An item's rows nearly always repeat its name, and seldom the headline of a review."""
-    items = Claim(claim.table, claim.taken["item"], {}).spread(claim.at).values()
-    uses = [[size for title, size in titles.items() if title] for titles in items]
-    return sum(max(one) - 1 for one in uses if one) < least * sum(
-        sum(one) - 1 for one in uses if one
-    )
+    rows = zip(claim.table.cells(claim.taken["item"]), claim.table.cells(claim.at), strict=True)
+    uses = Counter(row for row in rows if all(row))
+    usual = {item: size for (item, _), size in reversed(uses.most_common())}
+    return sum(usual.values()) - len(usual) < least * (uses.total() - len(usual))
 
 
 def _is_shared(claim: Claim) -> bool:
     """An order has one user, and a number that counts each user's orders has many."""
-    owners = [len(users.keys() - {None}) for users in claim.spread(claim.taken["user"]).values()]
+    owners = [len(users - {None}) for users in claim.spread(claim.taken["user"]).values()]
     return sum(owners) > 1.5 * sum(map(bool, owners))
 
 
@@ -151,7 +154,8 @@ def _rates_nothing(claim: Claim) -> bool:
 _CHECKS: dict[str, dict[str, Callable[[Claim], bool]]] = {
     "user": {
         "has values that look like times": _holds_times,
-        "is mostly empty": _yields_to_a_device,
+        "is mostly empty": lambda claim: not claim.is_filled() and _has_a_device(claim),
+        "names a visit": lambda claim: claim.name in VISITS and _has_a_device(claim),
     },
     "item": {
         "has values that look like times": _holds_times,

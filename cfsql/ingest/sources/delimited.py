@@ -44,7 +44,8 @@ def opened(opener: Opener, label: str, lines: list[str], chunks: Iterator[str]) 
     if found.lines_above == any(found.names) == (first == lines[0]):
         opener.headers[first] = found
     dialect, width, data = found.dialect, len(found.names), lines[found.lines_above :]
-    is_bare = text.write(label, chain(["".join(data)], chunks), path := opener.new_path())
+    path, padding = opener.new_path(), ' \t"'.replace(dialect.delimiter, "")
+    is_bare = text.write(label, chain(["".join(data)], chunks), path, padding)
     if not path.stat().st_size and opener.subject.required:
         raise NothingToRead(
             f"{label} has no {opener.subject.noun}. It has only a header. Check the export."
@@ -61,7 +62,7 @@ def opened(opener: Opener, label: str, lines: list[str], chunks: Iterator[str]) 
         spelling=opener.subject.has_pairs and _times("".join(data[:1]), found),
         unit="line",
         lines_above=found.lines_above,
-        is_bare=is_bare and (dialect.delimiter == "\t" or "\t" not in "".join(data)),
+        is_bare=is_bare,
         notes=[
             f"Skipped {counted(n, 'row')} {side} the table." for side, n in skipped.items() if n
         ],

@@ -54,17 +54,21 @@ def head(chunks: Iterator[str], lines: int) -> str:
     return text
 
 
-def write(label: str, chunks: Iterable[str], path: Path, limit_lines: bool = True) -> bool:
-    """Saves the text. Returns whether it is bare: ASCII, without quotes or padding."""
+def write(
+    label: str, chunks: Iterable[str], path: Path, padding: str = "", limit_lines: bool = True
+) -> bool:
+    """Saves the text. Returns whether it is bare: ASCII, without any of `padding`."""
     is_bare, open_line = True, 0  # the bytes since the last line end
     with path.open("wb") as file:
         for chunk in chunks:
             data = chunk.encode()
-            first, *_ = data.partition(b"\n")
-            if limit_lines and open_line + len(first) >= MAX_LINE_BYTES:
+            line_end = data.find(b"\n")
+            open_line += len(data) if line_end < 0 else line_end
+            if limit_lines and open_line >= MAX_LINE_BYTES:
                 raise long_line(label)
-            open_line = len(data) - data.rfind(b"\n") - 1 + open_line * (first == data)
-            is_bare = is_bare and chunk.isascii() and b" " not in data and b'"' not in data
+            if line_end >= 0:
+                open_line = len(data) - data.rfind(b"\n") - 1
+            is_bare = is_bare and chunk.isascii() and not any(mark in chunk for mark in padding)
             file.write(data)
     return is_bare
 
