@@ -1,6 +1,5 @@
 """From a model's scores to lists and their reasons, under the rules and with the fallback."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -73,9 +72,6 @@ class Ranking:
     def scores(self, blended: Relation | None = None) -> Relation:
         """(user_no, item_no, score), before the rules. `blended` stands in for the tally's."""
         return self.model.scores(self.tally, blended or self.tally.blended, self._depth)
-
-    def described(self, shortlists: Sequence[tuple[Relation, float]]) -> Relation:
-        return self.model.candidates(self.ballot, shortlists)
 
     def job(self, label: str) -> Job:
         return Job(label, self.graph.items.count())

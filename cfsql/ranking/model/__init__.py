@@ -32,16 +32,3 @@ __all__ = [
     "restored",
     "saved",
 ]
-
-# Until their callers have moved.
-for _name, _new in {
-    "named": staticmethod(built_in),
-    "from_saved": staticmethod(restored),
-    "of_part": staticmethod(Single.of_part),
-    "ranked": staticmethod(Ranked.over),
-    "saved": saved,
-    "as_json": as_json,
-    "as_flags": as_flags,
-    "options": as_options,
-}.items():
-    setattr(Model, _name, _new)

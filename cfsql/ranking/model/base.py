@@ -1,5 +1,6 @@
 """What every model has: parts, and a way to make scores of their votes."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import mode
@@ -24,7 +25,7 @@ _LEADERS = 200  # damping reorders this many candidates, through at most this ma
 
 
 @dataclass(frozen=True)
-class Model(Options):
+class Model(Options, ABC):
     """The interface of `Single`, `Blend` and `Ranked`. docs/models.md gives the formulas."""
 
     heading = "Scores"
@@ -70,18 +71,16 @@ class Model(Options):
     )
     # If `tune` chose it: the split whose test events it did not read.
     chosen_on: Mapping[str, Any] | None = field(default=None, compare=False)
-    mix: Any = 0.5
-    ranker: Any = None
 
     @property
+    @abstractmethod
     def kind(self) -> str:
         """What the model is underneath, whatever name it is stored under."""
-        return "blend" if len(self.parts) > 1 else self.first_part.as_model()
 
     @property
+    @abstractmethod
     def weights(self) -> dict[str, float]:
         """Each part's weight, by its name."""
-        return dict(self.mix)
 
     @property
     def is_stored(self) -> bool:
@@ -95,9 +94,8 @@ class Model(Options):
         These are the options that the parts share, so one part's own setting does not change them.
         """
         parts = self.parts.values()
-        return Valuation(
-            **{n: mode(getattr(one, n) for one in parts) for n in Valuation.declared()}
-        )
+        shared = {name: mode(getattr(one, name) for one in parts) for name in Valuation.declared()}
+        return Valuation(**shared)
 
     @property
     def neighbourly(self) -> list[Neighbourly]:
@@ -200,11 +198,3 @@ class Model(Options):
         if not self.trend:
             return scores
         return step("parts/boosted", scores=scores, factors=self.trends(graph))
-
-    @property
-    def first_part(self) -> Part:
-        return next(iter(self.parts.values()))
-
-    @property
-    def features(self) -> Any:
-        return self.ranker.features if self.ranker else ()

@@ -1,7 +1,7 @@
 """A model in which a learned ranker reorders the best candidates of some parts."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 from cfsql.engine import packing
@@ -21,7 +21,7 @@ class Ranked(Model):
     """It may have several parts of a kind. The second ItemCF is named item_2, and so on."""
 
     part_weights: Mapping[str, float]
-    ranker: Ranker = field()
+    ranker: Ranker
 
     @classmethod
     def over(cls, members: Sequence[tuple[Part, float]], learned: Ranker, **settings: Any) -> Self:

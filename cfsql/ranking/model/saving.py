@@ -12,6 +12,7 @@ from cfsql.parts import PAIR, PARTS
 from cfsql.parts.base import Neighbourly, Part
 from cfsql.parts.settings import Similarity
 from cfsql.ranking.model.base import Model
+from cfsql.ranking.model.blend import Blend
 from cfsql.ranking.model.naming import PART_OPTIONS, built_in
 from cfsql.ranking.model.ranked import RANKED, Ranked
 from cfsql.ranking.ranker import Ranker
@@ -68,7 +69,7 @@ def as_options(model: Model, **shared: Any) -> dict[str, Any]:
         for name, declared in model.declared().items()
         if getattr(model, name) != declared.default and name != "mix"
     }
-    mix = {"mix": model.mix} if len(model.parts) > 1 else {}
+    mix = {"mix": model.mix} if isinstance(model, Blend) and len(model.parts) > 1 else {}
     return shared | own | mix | sides
 
 
