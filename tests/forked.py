@@ -1,4 +1,4 @@
-"""Runs the command in a fork of a process that has imported it, which spares each call that time."""
+"""Runs the command in a fork of a process that has imported it already."""
 
 import multiprocessing
 import os
