@@ -23,6 +23,11 @@ def query(name: str) -> str:
     return re.sub(_INCLUDE.pattern + r"( as \w+)?", _included, sql(name).removesuffix(";"))
 
 
+@cache
+def parameters(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\$(\w+)", query(name)))
+
+
 def _included(call: re.Match[str]) -> str:
     name, table, alias = call.groups()
     if name in _SHARED_WITH_THE_BATCH:

@@ -4,9 +4,9 @@ A step that a call does not need is skipped. In PostgreSQL, sql/live/functions.p
 the same files in the same order.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from cfsql.serving.lists_sql import query
+from cfsql.serving.lists_sql import parameters, query
 from cfsql.serving.target import Row, Session
 
 Asked = dict[str, Any]
@@ -23,19 +23,25 @@ _PLACEMENT = (
     "has_caps",
     "pin_count",
 )
-_UNFILTERED = dict.fromkeys(("wanted", "wanted_names", "narrowest", "shelves", "rare"))
-_NO_VOTES = dict.fromkeys(("voters", "weights", "disputed", "undone", "emptied"))
+
+
+class _Wanted(NamedTuple):
+    name: str
+    value: str
+    shelf_no: int | None
+    is_narrowest: bool
+    is_sieve: bool
 
 
 def listed(session: Session, name: str, asked: Asked) -> list[Row] | None:
     """The rows of sql/live/NAME.sql, or None if a placement or a column is unknown."""
-    found = session.run(
-        query("lists/placement"), placement=asked["placement"], user_id=asked["user_id"]
-    )
+    found = _run(session, "lists/placement", asked)
     if not found:
         return None
-    known = asked | dict(zip(_PLACEMENT, found[0], strict=True))
-    known |= _UNFILTERED | {"is_filtered": bool(asked.get("filter"))}
+    # Null is quicker to pass and to test for than an empty list.
+    known = {name: None if value == [] else value for name, value in asked.items()}
+    known.update(zip(_PLACEMENT, found[0], strict=True))
+    known["is_filtered"] = bool(asked.get("filter"))
     if known["is_filtered"]:
         known |= _filter(session, known)
         if known["wanted_names"] != known["columns"]:
@@ -43,30 +49,29 @@ def listed(session: Session, name: str, asked: Asked) -> list[Row] | None:
     if name == "recommend":
         known["has_caps"] = known["has_caps"] and known["capped"]
         known |= _votes(session, known)
-    return session.run(query(name), **known)
+    return _run(session, name, known)
 
 
 def _filter(session: Session, known: Asked) -> Asked:
-    rows = session.run(
-        query("lists/wanted"), filter=known["filter"], placement_no=known["placement_no"]
-    )
-    narrowest = [row for row in rows if row[3]]
+    rows = [_Wanted(*row) for row in _run(session, "lists/wanted", known)]
+    narrowest = [one for one in rows if one.is_narrowest]
     return {
-        "wanted": [f"{name}={value}" for name, value, _, _ in rows],
-        "wanted_names": sorted({name for name, _, _, _ in rows}),
-        "narrowest": narrowest[0][0] if narrowest else None,
-        "shelves": [shelf_no for _, _, shelf_no, _ in narrowest if shelf_no is not None],
-        "rare": [value for _, value, shelf_no, _ in narrowest if shelf_no is None],
+        "wanted": [f"{one.name}={one.value}" for one in rows],
+        "wanted_names": sorted({one.name for one in rows}),
+        "narrowest": narrowest[0].name if narrowest else None,
+        "shelves": [one.shelf_no for one in narrowest if one.shelf_no is not None],
+        "rare": [one.value for one in narrowest if one.shelf_no is None],
+        "sieves": [one.shelf_no for one in rows if one.is_sieve],
+        "sieve_count": len({one.name for one in rows if one.is_sieve}),
     }
 
 
 def _votes(session: Session, known: Asked) -> Asked:
     votes: Asked = {"has_list": known["personal"], "has_undone": False, "is_rebuilt": False}
-    votes |= _NO_VOTES
     if known["personal"] and (known["has_events"] or known["items"]):
         votes |= _voters(session, known | votes)
-    if votes["disputed"]:
-        undone = session.run(query("lists/undone"), **known | votes)
+    if votes.get("disputed"):
+        undone = _run(session, "lists/undone", known | votes)
         is_rebuilt = bool(undone) and not known["is_bought_only"]
         votes |= {
             "undone": [item_no for item_no, _ in undone],
@@ -80,9 +85,14 @@ def _votes(session: Session, known: Asked) -> Asked:
 
 
 def _voters(session: Session, known: Asked) -> Asked:
-    rows = session.run(query("lists/voters"), **known)
+    rows = _run(session, "lists/voters", known)
     return {
         "voters": [item_no for item_no, weight in rows if weight is not None] or None,
         "weights": [weight for _, weight in rows if weight is not None],
-        "disputed": [item_no for item_no, weight in rows if weight is None],
+        "disputed": [item_no for item_no, weight in rows if weight is None] or None,
     }
+
+
+def _run(session: Session, name: str, known: Asked) -> list[Row]:
+    """What a skipped step would have given is null."""
+    return session.run(query(name), **{one: known.get(one) for one in parameters(name)})

@@ -211,6 +211,8 @@ set extra_float_digits = 1
     narrowest text;
     shelves text[];
     rare text[];
+    sieves text[];
+    sieve_count integer;
 
 {shared steps}:
     select * from ({lists/placement}) as found
@@ -222,8 +224,10 @@ set extra_float_digits = 1
             array_agg(distinct name),
             min(name) filter (where is_narrowest),
             array_agg(shelf_no) filter (where is_narrowest and shelf_no is not null),
-            array_agg(value) filter (where is_narrowest and shelf_no is null)
-        into wanted, wanted_names, narrowest, shelves, rare
+            array_agg(value) filter (where is_narrowest and shelf_no is null),
+            array_agg(shelf_no) filter (where is_sieve),
+            count(distinct name) filter (where is_sieve)
+        into wanted, wanted_names, narrowest, shelves, rare, sieves, sieve_count
         from ({lists/wanted}) as found;
     end if;
 

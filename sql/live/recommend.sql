@@ -52,30 +52,41 @@ sides as not materialized (
     select
         item_no,
         min(rank) as stored_rank,
-        coalesce(sum(case when rank is not null then term end), 0) * (1 - $visit_weight) as stored,
-        coalesce(sum(case when rank is null then term end) * (select per_vote from mix), 0) as voted
+        coalesce(sum(share), 0) * (1 - $visit_weight) as stored,
+        coalesce(sum(vote) * (select per_vote from mix), 0) as voted,
+        max(vote) as best_vote
     from (
-        select item_no, rank, share as term from my_list
+        select item_no, rank, share, null as vote from my_list
         union all
-        select item_no, null as rank, vote as term from ballots
+        select item_no, null as rank, null as share, vote from ballots
     ) as terms
     group by item_no
 ),
 
+-- best_vote is the item's largest vote, if that adds more than the stored list does.
 scores as not materialized (
     select
         item_no,
         stored_rank,
         stored + voted
         + case when stored > 0 and voted > 0 then $agreement * sqrt(stored * voted) else 0 end
-            as score
+            as score,
+        case
+            when stored_rank is null or best_vote * (select per_vote from mix) > stored
+                then best_vote
+        end as best_vote
     from sides
 ),
 
 -- 2. These in order, and then the best-sellers. The queue is read only as far as is needed, so most
 -- calls sort out just its first 2 N. SQLite may ignore an order that has no limit.
 unmoved as not materialized (
-    select item_no, rank as stored_rank, share as score, cast(null as integer) as reason_no
+    select
+        item_no,
+        rank as stored_rank,
+        share as score,
+        cast(null as double precision) as best_vote,
+        cast(null as integer) as reason_no
     from my_list
     where $voters is null
     order by rank
@@ -83,7 +94,7 @@ unmoved as not materialized (
 ),
 
 moved as not materialized (
-    select item_no, stored_rank, score, cast(null as integer) as reason_no from scores
+    select *, cast(null as integer) as reason_no from scores
     order by round(score * 1e12) desc, stored_rank asc nulls last, item_no asc
 ),
 
@@ -96,7 +107,8 @@ queue as not materialized (
     select * from (select * from moved limit 1000000 offset 2 * $n) as unlikely  -- noqa: AM09
     where $voters is not null
     union all
-    select item_no, null as stored_rank, null as score, reason_no from fillers()
+    select item_no, null as stored_rank, null as score, null as best_vote, reason_no
+    from fillers()
     where item_no not in (select item_no from my_list union all select item_no from ballots)
 ),
 
@@ -128,14 +140,9 @@ select
                 else 'goes with ' || coalesce(title, item_id)
             end
         from items
-        where $voters is not null and item_no = (
-            select voter_item_no from ballots
-            where item_no = list.item_no and (list.stored_rank is null or (
-                vote * (select per_vote from mix)
-                > (select share from my_list where rank = list.stored_rank) * (1 - $visit_weight)
-            ))
-            order by vote desc, voter_item_no asc
-            limit 1
+        where list.best_vote is not null and item_no = (
+            select min(voter_item_no) from ballots
+            where item_no = list.item_no and vote = list.best_vote
         )
     ), (
         select reason from reasons

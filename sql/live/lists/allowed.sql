@@ -2,12 +2,20 @@
 -- and the checks that most often fail come first.
 -- Input:  queue (item_no), items, availability, attributes, history, excluded_pairs, events; the
 --         columns of placement.sql, $user_id, the lists $items and $exclude, and from wanted.sql
---         the lists $wanted (of texts like category=Tea) and $wanted_names
+--         $is_filtered, $narrowest, and the lists $wanted (of texts like category=Tea) and
+--         $wanted_names
 -- Output: queue
 -- Each check is a subquery for one row, so that PostgreSQL never hashes a whole table for it.
 select * from queue
-where (
-    select
+where case
+    when $is_filtered and (
+        select true from attributes
+        where
+            item_no = queue.item_no and name = $narrowest
+            and name || '=' || value in (select value from json_each($wanted))
+        limit 1  -- noqa: AM09
+    ) is null then false
+    else (select
         case
             when (
                 select true from availability
@@ -24,8 +32,11 @@ where (
                     limit 1  -- noqa: AM09
                 ) is null
             ) then false
-            when items.item_id in (select value from json_each($exclude)) then false
-            when not $include_seen and items.item_id in (select value from json_each($items))
+            when $exclude is not null and items.item_id in (select value from json_each($exclude))
+                then false
+            when
+                not $include_seen and $items is not null
+                and items.item_id in (select value from json_each($items))
                 then false
             when (
                 select true from history
@@ -57,5 +68,5 @@ where (
             )
         end
     from items
-    where items.item_no = queue.item_no
-);
+    where items.item_no = queue.item_no)
+end;

@@ -16,7 +16,8 @@ first_ranks as materialized (
 ),
 
 second_stretch as materialized (
-    select max(rank) as after_rank, 10000000 as size from first_ranks
+    select max(rank) as after_rank, case when count(*) < 4 * $n then 0 else 10000000 end as size
+    from first_ranks
 )
 
 select * from (

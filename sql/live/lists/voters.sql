@@ -6,7 +6,8 @@
 -- Output: item_no, weight. A row without a weight names a disputed item: a recorded event may have
 --         taken its votes back, or a low rating may silence it.
 with fresh as materialized (
-    select * from unlearned()
+    select * from (select * from unlearned() limit 200) as recorded  -- noqa: AM09
+    where $has_events
 ),
 
 voting_events as (
@@ -22,7 +23,7 @@ voting_events as (
     select * from (
         select item_no, time, lower(event) as kind, meaning from history as past
         where
-            $is_rebuilt and user_no = $user_no and standing > 0
+            user_no = $user_no and standing > 0
             and ($liked is null or item_no in (
                 select cast(value as integer) from json_each($disputed)
             ) or ((
@@ -34,6 +35,7 @@ voting_events as (
         order by time desc nulls last, item_no asc
         limit 200
     ) as published
+    where $is_rebuilt
 ),
 
 visit as (
