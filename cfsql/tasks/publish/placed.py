@@ -30,18 +30,20 @@ class Placed:
 
     def sizes(self) -> dict[str, object]:
         """Does the costly work, and counts its results."""
-        sources, value = self.sources, self.sources.data.backend.value
-        counted = {
-            "users": sources.recommender.graph.users,
-            "items": self._line,
-            "candidates": self._lists and self._lists[0],
-            "votes": self._votes,
-            "neighbours": self._neighbours,
-        }
+        sources = self.sources
+
+        def size(rows: Relation | None) -> int:
+            return int(sources.data.backend.value(rows.count())) if rows else 0
+
+        # In this order, since a plan can use only the neighbours that are counted when it is made.
         return {
             "placement": sources.entry.placement.name,
             "model": sources.model.name,
-            **{name: value(rows.count()) if rows else 0 for name, rows in counted.items()},
+            "users": size(sources.recommender.graph.users),
+            "items": size(self._line),
+            "candidates": size(self._lists and self._lists[0]),
+            "votes": size(self._votes),
+            "neighbours": size(self._neighbours),
         }
 
     def tables(self, published_at: str | None) -> dict[str, Table]:
