@@ -105,7 +105,8 @@ class Shop:
             bars = ledger([one], self.has_sales)[one.user, one.item].is_barred
             key = (user[one.user], item[one.item], turns[one.user, one.item])
             values = (stored_time(one.time), one.event, one.quantity, one.rating, one.basket)
-            yield (*key, *values, meaning_of(one)[0], standing, bars)
+            times = len(accounts[one.user, one.item].hits) if key[2] == 1 else None
+            yield (*key, *values, meaning_of(one)[0], standing, bars, times)
 
     def _placement_tables(self, user, item):
         shelves = defaultdict(list)

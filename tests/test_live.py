@@ -125,11 +125,17 @@ def test_rank_gives_every_item_once_and_unknown_ones_last(shop):
     shop.set_available("mug", False)
     given = ["zz", "pot", "spoon", "assam", "pot", "aa", "mug"]
     ranked = shop.rank(ANN, given)
-    assert ids(ranked)[:2] + ids(ranked)[4:] == ["mug", "spoon", "zz", "aa"]
+    assert ids(ranked) == ["mug", "spoon", "assam", "pot", "zz", "aa"]
+    scores = [3 * 0.75 + 0.1 / 3, 3 * 0.25 + 0.1 / 5, 0.1 / 2, 0.1 / 4]  # Ann has had assam once
+    assert [one["score"] for one in ranked[:4]] == pytest.approx(scores)
     assert [one["rank"] for one in ranked] == [1, 2, 3, 4, 5, 6]
     assert [one["score"] is None for one in ranked] == 4 * [False] + 2 * [True]
     assert ids(shop.rank(None, given)) == ["assam", "mug", "pot", "spoon", "zz", "aa"]
     assert shop.rank(ANN, []) == []
+    shop.record(ANN, "sencha")
+    assert shop.rank(ANN, given)[0]["score"] == pytest.approx(3 * 0.45 + 0.1 / 4)
+    shop.record(ANN, "assam", "dislike")
+    assert ids(shop.rank(ANN, ["mug", "assam"])) == ["assam", "mug"]
 
 
 @pytest.mark.slow

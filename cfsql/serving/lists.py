@@ -22,7 +22,7 @@ _FUNCTIONS = {
     "$personal, $placement, $skipped, $capped)",
     "similar": "cfsql.similar_items($item_id::text, $n, $exclude, $filter, "
     "$user_id, $placement, $skipped)",
-    "rank": "cfsql.rank_items($user_id::text, $items, $placement, $personal)",
+    "rank": "cfsql.rank_items($user_id::text, $given, $placement, $personal)",
 }
 
 
@@ -63,7 +63,7 @@ def rank(
     target: Target, user: object, items: object, placement: object = None, personal: bool = True
 ) -> list[Listed]:
     given = list(dict.fromkeys(values.texts("items", items, MAX_RANKED)))
-    rows = _rows(target, "rank", items=given, personal=personal, **_whose(user, placement))
+    rows = _rows(target, "rank", given=given, personal=personal, **_whose(user, placement))
     return _as_dicts(rows, 1)
 
 

@@ -48,6 +48,7 @@ def listed(session: Session, name: str, asked: Asked) -> list[Row] | None:
             return None
     if name == "recommend":
         known["has_caps"] = known["has_caps"] and known["capped"]
+    if name != "similar":
         known |= _votes(session, known)
     return _run(session, name, known)
 
@@ -68,7 +69,7 @@ def _filter(session: Session, known: Asked) -> Asked:
 
 def _votes(session: Session, known: Asked) -> Asked:
     votes: Asked = {"has_list": known["personal"], "has_undone": False, "is_rebuilt": False}
-    if known["personal"] and (known["has_events"] or known["items"]):
+    if known["personal"] and (known["has_events"] or known.get("items")):
         votes |= _voters(session, known | votes)
     if votes.get("disputed"):
         undone = _run(session, "lists/undone", known | votes)

@@ -68,31 +68,13 @@ declare
     filter text[] := array_remove($5, null);
     placement text := $7;
     skipped integer := $8;
-    has_list boolean := personal;
-    has_undone boolean := false;
-    is_rebuilt boolean := false;
-    voters text[];
-    weights text[];
-    disputed text[];
-    undone text[];
-    emptied text[];
+    {voting variables}
     {shared variables}
 begin
     perform check_call(placement, n, items, 100, filter);
     {shared steps}
     has_caps := has_caps and capped;
-    if personal and (has_events or cardinality(items) > 0) then
-        {voting}
-    end if;
-    if disputed is not null then
-        select array_agg(item_no), array_agg(item_no) filter (where is_emptied)
-        into undone, emptied
-        from ({lists/undone}) as found;
-        has_undone := undone is not null;
-        is_rebuilt := has_undone and not is_bought_only;
-        has_list := not is_rebuilt;
-        {voting}
-    end if;
+    {voting steps}
     return query select row_number() over () + skipped, * from ({recommend}) as listed;
 end
 $body$;
@@ -140,17 +122,19 @@ as $body$
 <<asked>>
 declare
     user_id text := $1;
-    items text[] := $2;
+    given text[] := array(
+        select value from json_each($2) where value is not null group by value order by min(key)
+    );
     placement text := $3;
     personal boolean := $4;
+    items text[];
     filter text[];
+    {voting variables}
     {shared variables}
 begin
-    perform check_call(placement, 1, items, 1000, filter);
+    perform check_call(placement, 1, $2, 1000, filter);
     {shared steps}
-    items := array(
-        select value from json_each(items) where value is not null group by value order by min(key)
-    );
+    {voting steps}
     return query select row_number() over (), * from ({rank}) as ranked;
 end
 $body$;
@@ -229,6 +213,30 @@ set extra_float_digits = 1
             count(distinct name) filter (where is_sieve)
         into wanted, wanted_names, narrowest, shelves, rare, sieves, sieve_count
         from ({lists/wanted}) as found;
+    end if;
+
+{voting variables}:
+    has_list boolean := personal;
+    has_undone boolean := false;
+    is_rebuilt boolean := false;
+    voters text[];
+    weights text[];
+    disputed text[];
+    undone text[];
+    emptied text[];
+
+{voting steps}:
+    if personal and (has_events or cardinality(items) > 0) then
+        {voting}
+    end if;
+    if disputed is not null then
+        select array_agg(item_no), array_agg(item_no) filter (where is_emptied)
+        into undone, emptied
+        from ({lists/undone}) as found;
+        has_undone := undone is not null;
+        is_rebuilt := has_undone and not is_bought_only;
+        has_list := not is_rebuilt;
+        {voting}
     end if;
 
 {voting}:

@@ -50,6 +50,7 @@ create table attributes (
 
 -- The events that were learned from, with what ledger.sql made of them. A pair's latest has the
 -- turn 1. Of events that nothing can undo, such as views and plays, only a kind's latest is here.
+-- The row of turn 1 says how many times the user has bought or chosen the item.
 create table history (
     user_no integer,
     item_no integer,
@@ -62,6 +63,7 @@ create table history (
     meaning text not null,
     standing double precision not null,
     bars boolean not null,
+    times integer,
     primary key (user_no, item_no, turn)
 ) without rowid;
 
@@ -148,7 +150,7 @@ create table neighbours (
 ) without rowid;
 
 -- Every item that the rules allow, in the order in which it fills a list: unsold ones come last.
--- The share is the item's part of all that sold.
+-- The share is the item's part of all that sold. The second key answers rank.sql by itself.
 create table best_sellers (
     placement_no integer,
     rank integer,
@@ -156,7 +158,7 @@ create table best_sellers (
     share double precision not null,
     reason_no integer,
     primary key (placement_no, rank),
-    unique (placement_no, item_no)
+    unique (placement_no, item_no, share, reason_no)
 ) without rowid;
 
 -- For filters: a shelf has the ranks of the best-sellers with one value, if many items have that.

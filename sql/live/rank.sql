@@ -1,31 +1,55 @@
--- A given list in a user's order. In PostgreSQL it is cfsql.rank_items().
--- Input:  items, candidates, best_sellers, reasons; $placement_no, $user_no, $personal, and the list
---         $items, which has each id once
+-- A given list in a user's order, after the same steps as recommend.sql:
+--     score = 3 * the item's share of the user's live list + its share of the best-sellers
+-- That is halved for an item that the user has had just once, since few such are wanted again.
+-- bench/reorder.py measures the result, and both numbers were chosen on its validation data.
+-- Input:  items, best_sellers, history, reasons; the list $given, which has each id once, the
+--         columns of placement.sql, and the parameters of the files that it includes
 -- Output: item_id, score, title, reason, in order. An unknown item has no score.
 -- Ties:   keep the given order.
-with my_list as materialized (
-    select item_no, share, reason_no from candidates
-    where
-        placement_no = $placement_no and user_no = $user_no and $personal
+with voters as materialized (
+    select * from weighed()
+),
+
+terms as (
+    select
+        item_no,
+        share * case when $voters is null then 1 else 1 - $visit_weight end as share,
+        reason_no
+    from stored()
+    union all
+    select
+        item_no,
+        vote * (select $visit_weight / sum(weight * total) from voters) as share,
+        null as reason_no
+    from ballots()
+),
+
+my_list as materialized (
+    select item_no, sum(share) as share, min(reason_no) as reason_no
+    from terms
+    group by item_no
 )
 
 select
     given.value as item_id,
     case
-        when items.item_no is not null
-            then coalesce(my_list.share, 0) + coalesce(best_sellers.share, 0)
-    end as score,
+        when items.item_no is null then null
+        when $personal and (
+            select times from history
+            where user_no = $user_no and item_no = items.item_no and turn = 1
+        ) = 1 then 0.5
+        else 1
+    end * (3 * coalesce(my_list.share, 0) + coalesce(best_sellers.share, 0)) as score,
     items.title,
-    reasons.reason
-from json_each($items) as given
+    (
+        select reason from reasons
+        where
+            placement_no = $placement_no
+            and reason_no = coalesce(my_list.reason_no, best_sellers.reason_no)
+    ) as reason
+from json_each($given) as given
 left join items on given.value = items.item_id
 left join my_list on items.item_no = my_list.item_no
 left join best_sellers
-    on
-        best_sellers.placement_no = $placement_no
-        and items.item_no = best_sellers.item_no
-left join reasons
-    on
-        reasons.placement_no = $placement_no
-        and coalesce(my_list.reason_no, best_sellers.reason_no) = reasons.reason_no
+    on best_sellers.placement_no = $placement_no and items.item_no = best_sellers.item_no
 order by score desc nulls last, given.key asc;

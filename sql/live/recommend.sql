@@ -1,51 +1,26 @@
 -- The live list: a user's stored list, moved by the votes of what they have touched since.
 -- It is the last step of a call, after placement.sql, wanted.sql and voters.sql in lists/.
 -- `from NAME(x)` stands for lists/NAME.sql, meanings.sql or ledger.sql, with x as its first input.
--- Input:  the tables of published.sql; the parameters of allowed.sql, fillers.sql and ruled.sql;
---         the lists $voters and $weights, or null; $has_list (false leaves the stored list out);
---         and from undone.sql $has_undone and the lists $undone and $emptied
+-- Input:  items, reasons; $n, the columns of placement.sql, and the parameters of those files
 -- Output: item_id, score, title, reason, in order
 -- Ties:   go to the stored rank, then to the smaller id. Rounding keeps a float's last bits
 --         from deciding them.
 -- A cross join tells SQLite to read its tables in the order given.
 with my_list as not materialized (
-    select * from candidates
-    where
-        placement_no = $placement_no and user_no = $user_no and $has_list
-        and (not $has_undone or (
-            item_no not in (select cast(value as integer) from json_each($emptied))
-            and not exists (
-                select 1 from reasons
-                where
-                    placement_no = $placement_no and reason_no = candidates.reason_no
-                    and because_item_no in (select cast(value as integer) from json_each($undone))
-            )
-        ))
+    select * from stored()
 ),
 
 voters as materialized (
-    select
-        cast(voters.value as integer) as voter_item_no,
-        cast(weights.value as double precision) as weight
-    from json_each($voters) as voters
-    inner join json_each($weights) as weights on voters.key = weights.key
+    select * from weighed()
 ),
 
 ballots as not materialized (
-    select voters.voter_item_no, votes.item_no, voters.weight * votes.vote as vote
-    from voters
-    cross join votes
-    where
-        votes.placement_no = $placement_no
-        and voters.voter_item_no = votes.voter_item_no
+    select * from ballots()
 ),
 
 -- 1. The stored list and the votes each add up to 1, and are mixed as 1 - w to w.
 mix as materialized (
-    select $visit_weight / sum(voters.weight * totals.total) as per_vote
-    from voters
-    cross join vote_totals as totals
-    where totals.placement_no = $placement_no and voters.voter_item_no = totals.voter_item_no
+    select $visit_weight / sum(weight * total) as per_vote from voters
 ),
 
 sides as not materialized (

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from cfsql.engine.plan import Relation, Text, step, union
 from cfsql.options import flag
+from cfsql.parts.base import Neighbourly
 from cfsql.parts.limits import Limits
 from cfsql.parts.recipients import Recipients
 from cfsql.ranking.model import Ranked
@@ -183,7 +184,10 @@ class Placed:
 
     @property
     def _step_weights(self) -> Relation:
-        recency = self.sources.voting.model.neighbourly[0].recency
+        """New events fade as they do in the part that weighs most."""
+        model = self.sources.voting.model
+        parts = [(name, one) for name, one in model.parts.items() if isinstance(one, Neighbourly)]
+        recency = max(parts, key=lambda named: model.weights[named[0]])[1].recency
         return step("tasks/publish/step_weights", steps=_STEPS, recency=recency)
 
     @cached_property

@@ -68,7 +68,9 @@ class Shared:
                 "tasks/publish/attribute_names", cells=self._cells, names=names
             ),
             "attributes": self.attributes.ordered("item_no, name, place"),
-            "history": step("tasks/publish/history", ledger=log.ledger, **numbered),
+            "history": step(
+                "tasks/publish/history", ledger=log.ledger, occasions=log.occasions, **numbered
+            ),
         }
 
     def spelled(self, by_kind: Iterable[tuple[str, object]]) -> list[Row]:

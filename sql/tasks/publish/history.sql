@@ -1,5 +1,5 @@
 -- The events that the live ledger needs. Of those that nothing can undo, a kind's latest will do.
--- Input:  ledger, users, items
+-- Input:  ledger, occasions, users, items
 -- Output: history, as in live/published.sql
 with numbered as (
     select
@@ -24,21 +24,39 @@ needed as (
         partition by user_no, item_no, kind, rating is null
         order by rated_at desc nulls last, position desc
     ) = 1
+),
+
+turns as (
+    select
+        *,
+        row_number() over (
+            partition by user_no, item_no order by rated_at desc nulls last, position desc
+        ) as turn
+    from needed
+),
+
+counted as (
+    select users.number as user_no, items.number as item_no, count(*) as times
+    from occasions
+    inner join users on occasions.user_id = users.id
+    inner join items on occasions.item_id = items.id
+    where occasions.is_hit
+    group by users.number, items.number
 )
 
 select
-    user_no,
-    item_no,
-    row_number() over (
-        partition by user_no, item_no order by rated_at desc nulls last, position desc
-    ) as turn,
-    strftime(rated_at, '%Y-%m-%d %H:%M:%S.%f') as time,
-    replace(event, chr(0), '') as event,
-    quantity,
-    rating,
-    replace(basket_id, chr(0), '') as basket_id,
-    meaning,
-    cast(standing as double) as standing,
-    bars
-from needed
-order by user_no, item_no, turn;
+    turns.user_no,
+    turns.item_no,
+    turns.turn,
+    strftime(turns.rated_at, '%Y-%m-%d %H:%M:%S.%f') as time,
+    replace(turns.event, chr(0), '') as event,
+    turns.quantity,
+    turns.rating,
+    replace(turns.basket_id, chr(0), '') as basket_id,
+    turns.meaning,
+    cast(turns.standing as double) as standing,
+    turns.bars,
+    case when turns.turn = 1 then coalesce(counted.times, 0) end as times
+from turns
+left join counted on turns.user_no = counted.user_no and turns.item_no = counted.item_no
+order by turns.user_no, turns.item_no, turns.turn;
