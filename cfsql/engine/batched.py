@@ -9,7 +9,10 @@ from cfsql.engine.base import Backend, Row
 from cfsql.engine.compose import Composer, Statement
 from cfsql.engine.connection import optimizers_off
 from cfsql.engine.duckdb import DuckDBEngine
+from cfsql.engine.headroom import make_room
 from cfsql.engine.plan import Job, Relation, step, union
+
+_LONG_JOB = 8  # times the rows that fit in memory: it then pays to spill idle tables beforehand
 
 
 class BatchedBackend(Backend):
@@ -53,7 +56,7 @@ class BatchedBackend(Backend):
 
     def _create_in_batches(self, table: str, relation: Relation, job: Job) -> None:
         resources, statement = self.engine.resources, self.computing(relation, in_batches=True)
-        size = resources.rows_a_batch(self._entries(statement))
+        size = resources.rows_a_batch(scanned := self._entries(statement))
         batches = self._batches(_costs_within(relation), size, self.value(job.width))
         empty = statement.parameters | {"first": 1, "last": 0}
         self.engine.execute(f"create table {table} as {statement.text} limit 0", empty)
@@ -68,13 +71,16 @@ class BatchedBackend(Backend):
             stages = {}
         names = {recipe: name for recipe, (name, _) in stages.items()}
         statement = Composer(self.table, self.value, True, staged=names).statement(relation)
-        a_round = max(resources.entries_in_memory // size, resources.threads) if stages else 2**60
+        is_long = len(batches) * size >= _LONG_JOB * resources.entries_in_memory
+        a_round = resources.batches_a_round(size) * (1 if stages else _LONG_JOB)
         with self.reporter.progress(job.label, len(batches)) as advance:
             for start in range(0, len(batches), a_round):
                 some = batches[start : start + a_round]
                 whole = {"first": some[0]["first"], "last": some[-1]["last"]}
                 for name, filling in stages.values():
                     self._replace(name, filling, whole)
+                if is_long:
+                    make_room(self.engine, min(scanned, resources.entries_in_memory))
                 self._insert(table, statement, some, size, advance)
         for name in names.values():
             self._drop(name)

@@ -12,6 +12,7 @@ from cfsql.options import Options, option
 _MB = 10**6
 _SIZE = re.compile(r"(\d+\.?\d*)\s*([kmgtp]?)(i?)b?", re.IGNORECASE)
 _BYTES_A_ROW = 200  # of a batch at its peak, with room left for the tables that it reads
+BYTES_AN_ENTRY = 12  # of a packed list: a number and a weight
 _SMALL_BATCH = 600_000
 
 
@@ -64,8 +65,12 @@ class Resources:
 
     @property
     def entries_in_memory(self) -> int:
-        """How many neighbours fit beside the batches, at 12 bytes each in a third of the limit."""
-        return self.memory // 36
+        """How many neighbours fit beside the batches, in a third of the limit."""
+        return self.memory // 3 // BYTES_AN_ENTRY
+
+    def batches_a_round(self, size: int) -> int:
+        """As many as make `entries_in_memory` rows, and the same number for every thread."""
+        return max(self.entries_in_memory // size // self.threads, 1) * self.threads
 
     def rows_a_batch(self, rows_scanned: int) -> int:
         """Small batches stay in the cache, but each one must outweigh the tables that it scans."""
