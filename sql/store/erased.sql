@@ -8,10 +8,19 @@ with in_force as (
     where lifted_at is null or lifted_at < erased_at
 ),
 
+ids as (
+    select distinct user_id from suspects
+    where $has_erasures
+),
+
+known as (
+    select distinct key from in_force
+),
+
 hashed as (
     select ids.user_id, known.key, sha256(known.key || sha256(ids.user_id)) as digest
-    from (select distinct user_id from suspects where $has_erasures) as ids
-    cross join (select distinct key from in_force) as known
+    from ids
+    cross join known
 )
 
 select hashed.user_id, max(in_force.erased_at) as erased_at

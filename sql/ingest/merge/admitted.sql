@@ -10,7 +10,7 @@ except
 select * from store.cfsql_merges;
 
 -- The user may later have been merged into another in turn.
-create or replace temp table aliases as
+create or replace temp table aliases as  -- noqa: PRS
 with recursive merges as (
     select * from store.cfsql_merges
     union all
@@ -22,8 +22,11 @@ chains as (
     union all
     select chains.visitor_id, chains.merged_at, later.user_id, later.merged_at as reached_at
     from chains
-    asof join merges as later
+    inner join merges as later
         on chains.user_id = later.visitor_id and chains.reached_at < later.merged_at
+    qualify row_number() over (
+        partition by chains.visitor_id, chains.merged_at order by later.merged_at
+    ) = 1
 )
 
 select
@@ -36,21 +39,23 @@ group by visitor_id, merged_at;
 
 -- An event without a time counts as the earliest.
 create or replace temp macro admitted(source) as table
-with owned as (
-    select entries.* replace (coalesce(aliases.user_id, entries.user_id) as user_id)
-    from query_table(source) as entries
-    anti join erased
-        on entries.user_id = erased.user_id and (entries.rated_at > erased.erased_at) is not true
-    left join aliases
-        on
-            entries.user_id = aliases.visitor_id
-            and (entries.rated_at > aliases.merged_at) is not true
-            and (aliases.since is null or entries.rated_at > aliases.since)
-)
+    with owned as (
+        select entries.* replace (coalesce(aliases.user_id, entries.user_id) as user_id)
+        from query_table(source) as entries
+        anti join erased
+            on
+                entries.user_id = erased.user_id
+                and (entries.rated_at > erased.erased_at) is not true
+        left join aliases
+            on
+                entries.user_id = aliases.visitor_id
+                and (entries.rated_at > aliases.merged_at) is not true
+                and (aliases.since is null or entries.rated_at > aliases.since)
+    )
 
-select * from owned
-anti join erased
-    on owned.user_id = erased.user_id and (owned.rated_at > erased.erased_at) is not true;
+    select * from owned
+    anti join erased
+        on owned.user_id = erased.user_id and (owned.rated_at > erased.erased_at) is not true;
 
 create or replace temp view admitted_rows as
 select * from admitted('incoming');

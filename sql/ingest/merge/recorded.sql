@@ -17,7 +17,10 @@ anti join news
         (held.user_id, held.item_id, held.rated_at, held.basket_id, held.event, held.event_id)
         is not distinct from
         (news.user_id, news.item_id, news.rated_at, news.basket_id, news.event, news.event_id)
-        and ($is_view or (held.rating, held.quantity) is not distinct from (news.rating, news.quantity))
+        and (
+            $is_view
+            or (held.rating, held.quantity) is not distinct from (news.rating, news.quantity)
+        )
 union all by name
 select * replace (position + (1::bigint << 40) as position) from news;
 

@@ -1,7 +1,25 @@
 -- The histories that an append changes, whole, as they will be.
 -- Input:  touched, present, taken, kept_exports, next_exports, next_recorded
 -- Output: next_events (of all touched histories); changed_histories; appended (the columns of
---         incoming, where stored events have negative positions, the latest highest)
+--         incoming, where stored events have negative positions, the latest highest); the macro
+--         histories_that_differ
+create or replace temp macro histories_that_differ(earlier, later) as table
+    with gone as (
+        select * from query_table(earlier)
+        except all
+        select * from query_table(later)
+    ),
+
+    come as (
+        select * from query_table(later)
+        except all
+        select * from query_table(earlier)
+    )
+
+    select history(user_id, item_id, basket_id) as history from gone
+    union
+    select history(user_id, item_id, basket_id) as history from come;
+
 create or replace temp view counted_recorded as
 select * exclude (event_id, was_counted, is_counted) from next_recorded
 where is_counted;
@@ -11,15 +29,13 @@ select * from next_exports
 union all
 select * exclude (position) from counted_recorded;
 
+create or replace temp view touched_events as
+select * exclude (is_latest) from touched;
+
 create or replace temp table changed_histories as
-select distinct history(user_id, item_id, basket_id) as history
-from (
-    (select * exclude (is_latest) from touched except all select * from next_events)
-    union all
-    (select * from next_events except all select * exclude (is_latest) from touched)
-    union all
-    select * exclude (position) from taken
-) as differences;
+select history from histories_that_differ('touched_events', 'next_events')
+union
+select history(user_id, item_id, basket_id) as history from taken;
 
 create or replace temp table appended as
 with retained as (

@@ -36,17 +36,14 @@ create or replace temp table removed_details as
 select row_no from touched_details
 semi join changed_histories on history(user_id, item_id, basket_id) is not distinct from history;
 
+create or replace temp view earlier_recorded as
+select * exclude (row_no) from touched_recorded;
+
+create or replace temp view later_recorded as
+select * exclude (position, was_counted) from next_recorded;
+
 create or replace temp table changed_recorded as
-with earlier as (select * exclude (row_no) from touched_recorded),
-
-later as (select * exclude (position, was_counted) from next_recorded)
-
-select distinct history(user_id, item_id, basket_id) as history
-from (
-    (select * from earlier except all select * from later)
-    union all
-    (select * from later except all select * from earlier)
-) as differences;
+select * from histories_that_differ('earlier_recorded', 'later_recorded');
 
 create or replace temp table removed_recorded as
 select row_no from touched_recorded
@@ -73,12 +70,15 @@ union all
 select rated_at from judged
 where passes;
 
+with news as (
+    select * from next_events
+    except all
+    select * exclude (is_latest) from present
+)
+
 select
-    (
-        select count(*)
-        from (select * from next_events except all select * exclude (is_latest) from present) as news
-    ) as unseen,
-    (select count(*) from next_recorded where not is_counted and was_counted is not false) as twins,
+    (select count(*) from news) as unseen,
+    (select count_if(not is_counted and was_counted is not false) from next_recorded) as twins,
     (select count(*) from replaced) as replaced,
     (select count(*) from added_ratings) as added,
     (select count(*) from removed_ratings) as removed,

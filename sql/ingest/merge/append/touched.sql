@@ -55,32 +55,34 @@ select
 from store.ratings
 semi join touched_keys using (user_id, item_id);
 
-create or replace temp macro rows_touched_in(source) as table
-select stored.* from query_table(source) as stored
-semi join touched_keys
-    on
-        stored.item_id = touched_keys.item_id
-        and stored.user_id is not distinct from touched_keys.user_id
-        and case when stored.user_id is null then stored.basket_id end
-        is not distinct from case when touched_keys.user_id is null then touched_keys.basket_id end;
+create or replace temp macro touched_of(source) as table
+    select stored.* from query_table(source) as stored
+    semi join touched_keys
+        on
+            stored.item_id = touched_keys.item_id
+            and stored.user_id is not distinct from touched_keys.user_id
+            and case when stored.user_id is null then stored.basket_id end is not distinct from
+            case when touched_keys.user_id is null then touched_keys.basket_id end;
+
+create or replace temp view placed_details as
+select rowid as row_no, * from store.cfsql_details;
 
 create or replace temp table touched_details as
-with numbered as not materialized (select rowid as row_no, * from store.cfsql_details)
+select * from touched_of('placed_details');
 
-select * from rows_touched_in('numbered');
+create or replace temp view placed_recorded as
+select rowid as row_no, * from store.cfsql_recorded;
 
 create or replace temp table touched_recorded as
-with numbered as not materialized (select rowid as row_no, * from store.cfsql_recorded)
-
-select * from rows_touched_in('numbered');
+select * from touched_of('placed_recorded');
 
 -- What is left of a pair that was deleted from ratings must not return with the pair.
 create or replace temp macro with_a_rating(source) as table
-select * from query_table(source) as entries
-where user_id is null or exists (
-    select 1 from touched_ratings as latest
-    where latest.user_id = entries.user_id and latest.item_id = entries.item_id
-);
+    select * from query_table(source) as entries
+    where user_id is null or exists (
+        select 1 from touched_ratings as latest
+        where latest.user_id = entries.user_id and latest.item_id = entries.item_id
+    );
 
 -- As the view cfsql_events, on these few rows.
 create or replace temp table touched as
@@ -100,7 +102,8 @@ where not is_latest;
 create or replace temp table present as
 select * from admitted('touched');
 
-create or replace temp table held as
-with rated as (select * from with_a_rating('touched_recorded'))
+create or replace temp view rated_recorded as
+select * from with_a_rating('touched_recorded');
 
-select * exclude (row_no), row_no - (1::bigint << 40) as position from admitted('rated');
+create or replace temp table held as
+select * exclude (row_no), row_no - (1::bigint << 40) as position from admitted('rated_recorded');
