@@ -16,6 +16,7 @@ from bench import (
     outside,
     ratings,
     refresh,
+    reorder,
     shop,
     site,
     speed,
@@ -83,7 +84,8 @@ SUITES: dict[str, Callable[[Run], object]] = {
     "live": lambda r: live_speed(r.sets[0].train, r.folder, r.given.postgres),
     "live-accuracy": lambda r: live_accuracy(r.logs[0], r.folder, r.given.late_share),
     "site": lambda r: site.night(r.ratings, r.folder, r.given.release, r.given.repeats),
-    "purposes": lambda r: [site.accuracy(one, r.folder) for one in r.logs],
+    "purposes": lambda r: [site.accuracy(one, r.folder, r.given.tuned) for one in r.logs],
+    "reorder": lambda r: reorder.reorder(r.logs[0], r.folder),
     "cut": _cut,
     "logs": _logs,
     "accuracy": lambda r: accuracy.accuracy(r.sets, r.given.n, peers=not r.given.no_peers),
@@ -110,7 +112,7 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true", help="for accuracy")
     parser.add_argument("--release", type=Path, help="the venv of an earlier cfsql, to run beside")
     parser.add_argument("--peer", type=Path, help="for speed: a script to time as similaripy")
-    parser.add_argument("--tuned", help="for latency: a file from tune --export, to spare a tune")
+    parser.add_argument("--tuned", help="for latency and purposes: a file from tune --export")
     parser.add_argument("--postgres", help="for live and nightly: the URL of a scratch database")
     parser.add_argument("--late-share", type=float, default=1.0, help="for live-accuracy")
     given = parser.parse_args()

@@ -44,10 +44,11 @@ def night(export: Path, folder: Path, release: Path | None, repeats: int) -> Non
     show(f"A night on {export}", ("tool", "seconds", "CPU seconds", "peak MB"), rows)
 
 
-def accuracy(data: Path, folder: Path) -> None:
+def accuracy(data: Path, folder: Path, tuned: str | None) -> None:
     """A purpose's live lists for the test users, beside an expert's `tune` under the same rules.
 
-    `data` is retail-new, for for-you, or retail-again, for buy-again.
+    `data` is retail-new, for for-you, or retail-again, for buy-again. `tuned` is the expert's
+    model as a file, which spares its tuning.
     """
     is_again = data.name.endswith("again")
     purpose, seen = ("buy-again", ["--include-seen"]) if is_again else ("for-you", [])
@@ -56,7 +57,7 @@ def accuracy(data: Path, folder: Path) -> None:
     config.write_text(
         f'target = "{data.name}.sqlite"\ndb = "{data.name}.duckdb"\n'
         f"[events]\nsource = '{(data / 'train.csv').resolve()}'\n"
-        f'[placements]\nonly = {{ purpose = "{purpose}" }}\n'
+        f'[placements]\nonly = {{ purpose = "{purpose}", neighbours = 0 }}\n'
     )
     run(cfsql("sync", "--config", config))
     with (data / "test.csv").open() as file:
@@ -66,8 +67,9 @@ def accuracy(data: Path, folder: Path) -> None:
         csv.writer(file).writerows([("user", "item"), *rows])
 
     asked = ("--test", data / "test.csv", *seen, "--db", config.with_suffix(".duckdb"))
-    run(cfsql("tune", "--validate", "time", *asked))
-    evaluations = (("--lists", lists), ("tuned", "--sold-within", 90, *rules))
+    if tuned is None:
+        run(cfsql("tune", "--validate", "time", *asked))
+    evaluations = (("--lists", lists), (tuned or "tuned", "--sold-within", 90, *rules))
     ours, experts = (
         json.loads(run(cfsql("eval", *one, *asked, "--format", "json")).output)[-1]["ndcg"]
         for one in evaluations

@@ -104,7 +104,7 @@ def test_status_prints_every_placements_options(site):
     shown = cli("status", "--config", site[2]).stdout
     assert 'via = "basket"' in shown
     assert "sold_within = 90" in shown
-    assert shown.count(", tuned on ") == 4
+    assert shown.count(", tuned on ") == 3
 
 
 @pytest.mark.slow

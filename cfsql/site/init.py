@@ -12,7 +12,6 @@ from cfsql.engine.base import Row
 from cfsql.engine.plan import column, step
 from cfsql.engine.reporter import counted
 from cfsql.errors import DataError, UsageError
-from cfsql.ingest.sources import can_be_read_again
 from cfsql.output.terminal import inert
 from cfsql.site.file import has_password, is_url
 from cfsql.site.purposes import PURPOSES
@@ -74,7 +73,7 @@ class Start:
                 "PGPASSWORD or ~/.pgpass."
             )
         for source in sources:
-            if source == "-" or (os.path.lexists(source) and not can_be_read_again(source)):
+            if source == "-" or Path(source).is_fifo():
                 raise UsageError(
                     f"sync reads its sources each night, so name a file, not {source}."
                 )

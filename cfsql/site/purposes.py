@@ -32,16 +32,25 @@ def _for_you(shop: Traits) -> Settings:
 
 
 def _buy_again(shop: Traits) -> Settings:
-    return _repeats(shop) | {"only_bought": True, "neighbours": 0} | _living(shop)
+    model = {"model": "blend", "mix": {"item": 1, "again": 3}, "min_support": 2}
+    recency = {"recency": 0.5 if shop.has_times else 0}
+    return model | recency | {"only_bought": True, "neighbours": 0} | _living(shop)
 
 
 def _reorder(shop: Traits) -> Settings:
-    return _repeats(shop) | {"include_seen": True}
-
-
-def _repeats(shop: Traits) -> Settings:
-    timely = {"recency": 0.5} if shop.has_times else {"recency": 0}
-    return {"model": "blend", "mix": {"item": 1, "again": 3}, "min_support": 2} | timely
+    """It does not learn: a tuned model favours repeats so much that it misplaces new products."""
+    model = _blend(shop, {"user": 1, "item": 0.6, "again": 0.4}, content=0.2)
+    sides: dict[str, Settings] = {
+        "user_side": {"k": 200, "power": 2, "gamma": 0.5},
+        "item_side": {"k": 50, "power": 3},
+        "content_side": {"k": 40, "power": 2},
+    }
+    if shop.has_times:
+        sides["user_side"]["vote_recency"] = 1
+        sides["item_side"]["recency"] = 1
+        sides["content_side"]["recency"] = 0.5
+    timely = {"trend": 1} if shop.has_times else {"recency": 0}
+    return model | sides | timely | {"include_seen": True, "depth": 200}
 
 
 def _bought_together(shop: Traits) -> Settings:
@@ -104,7 +113,5 @@ PURPOSES = {
     ),
     "similar": Purpose("a product", "similar", _similar),
     "trending": Purpose("anyone", "trending", _trending),
-    "reorder": Purpose(
-        "a user and a given list", "search", _reorder, learns=True, counts_repeats=True
-    ),
+    "reorder": Purpose("a user and a given list", "search", _reorder),
 }

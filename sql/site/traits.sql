@@ -38,7 +38,7 @@ select
     sales > 0 as has_sales,
     sales between 1 and looks as is_funnel,
     100 * repeated > pairs as has_repeats,
-    exists (select 1 from baskets) as has_baskets,
+    (select count(*) from baskets) > 0 as has_baskets,
     pairs,
     coalesce(date_diff('day', busy_since, present), 0) as busy_days
 from clock
