@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 from cfsql.engine import packing
 from cfsql.engine.plan import Text
 from cfsql.options import option
-from cfsql.parts.base import Ballot, Personal, Reason, Tables, Voting
+from cfsql.parts.base import Ballot, Feature, Personal, Reason, Tables, Voting
 from cfsql.parts.features import Due, Loyalty
 from cfsql.parts.graph import Graph
 from cfsql.parts.settings import LOG
-from cfsql.parts.tuning import Facts, Feature, Ladders
+from cfsql.parts.tuning import Facts, Ladders
 
 _REASON = Reason("again", "you {verb} this {times}", "history")
 

@@ -1,8 +1,8 @@
 """What every part of a model has: settings, tables that it learns, and a way to vote."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Literal
 
 from cfsql.engine import packing
@@ -15,7 +15,7 @@ from cfsql.parts.limits import Limits
 from cfsql.parts.log import Log
 from cfsql.parts.recipients import Recipients
 from cfsql.parts.settings import LOG, Similarity, Valuation
-from cfsql.parts.tuning import Facts, Feature, Ladders
+from cfsql.parts.tuning import Facts, Ladders
 
 Tables = dict[str, Relation]
 # From pairs (item_no, because_no) to rows (item_no, because_no, detail).
@@ -103,7 +103,7 @@ class Part(Valuation, ABC):
         return []
 
     @classmethod
-    def features(cls, facts: Facts) -> list[Feature]:
+    def features(cls, facts: Facts) -> list["Feature"]:
         """What it offers the learned ranker on such data, beside its scores."""
         return []
 
@@ -231,6 +231,47 @@ class Neighbourly(Personal, Similarity):
     def history_votes(self, ballot: Ballot, neighbours: Relation) -> Relation:
         voters = self.history(ballot.recipients).per().columns("user_no", "weight", via="item_no")
         return self.votes(voters, packing.staged(neighbours, voters))
+
+
+@dataclass(frozen=True)
+class Feature(ABC):
+    """A number that the learned ranker sees for each candidate. Its fields are saved with it."""
+
+    name: ClassVar[str]
+    meaning: ClassVar[str]  # completes "It leans on ...", and may name fields in {braces}
+    keys: ClassVar[tuple[str, ...]] = ("item_no",)  # what a value belongs to
+    needs_times: ClassVar[bool] = False
+    reads_catalogue: ClassVar[bool] = False
+    hops_again: ClassVar[bool] = False  # whether the candidates vote through item neighbours
+    is_context: ClassVar[bool] = False  # whether only the trees use it, so that it is never dropped
+    by_name: ClassVar[dict[str, type["Feature"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            Feature.by_name[cls.name] = cls
+
+    @abstractmethod
+    def tables(self, ballot: Ballot, parts: Sequence[Part]) -> Tables:
+        """What it learns from everyone's data: all that `values` reads, whoever is served."""
+
+    def values(self, ballot: Ballot, parts: Sequence[Part], candidates: Relation) -> Relation:
+        """(the keys, value), by default its one table. A candidate without a row gets 0."""
+        [table] = self.tables(ballot, parts).values()
+        return table
+
+    def check(self, parts: Sequence[Part]) -> None:  # noqa: B027
+        """Raises ValueError if it cannot work beside these parts."""
+
+    def in_words(self) -> str:
+        return self.meaning.format(**asdict(self))
+
+    def saved(self) -> dict[str, Any]:
+        return {"feature": self.name, **asdict(self)}
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> "Feature":
+        settings = dict(saved)
+        return cls.by_name[settings.pop("feature")](**settings)
 
 
 def shares(scores: Relation, mix: float = 1.0) -> Relation:

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Relation, Text, step, union
-from cfsql.parts.base import Ballot, Part, Reason, Tables, Voting, item_details
+from cfsql.parts.base import Ballot, Feature, Part, Reason, Tables, Voting, item_details
 from cfsql.parts.features import HistoryLength, Latest, Popularity, Rise
 from cfsql.parts.kernel import top
 from cfsql.parts.limits import Limits
-from cfsql.parts.tuning import Facts, Feature
+from cfsql.parts.tuning import Facts
 
 _IN_A_BLEND = 200  # candidates
 _WHOLE_LINE = 2**30

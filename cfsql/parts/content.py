@@ -8,13 +8,13 @@ from cfsql.engine import packing
 from cfsql.engine.plan import Relation, step
 from cfsql.errors import DataError
 from cfsql.options import names, option
-from cfsql.parts.base import Ballot, Neighbourly, Reason, Tables, Voting
+from cfsql.parts.base import Ballot, Feature, Neighbourly, Reason, Tables, Voting
 from cfsql.parts.catalogue import Catalogue, attributes, required
 from cfsql.parts.features import PriceGap
 from cfsql.parts.graph import Graph
 from cfsql.parts.kernel import Kernel
 from cfsql.parts.settings import SIMILAR, Similarity
-from cfsql.parts.tuning import Facts, Feature
+from cfsql.parts.tuning import Facts
 
 _REASON = Reason("content", "like {cause} ({detail})", "history")
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Job, Relation, step
-from cfsql.parts.base import Ballot, Part, Tables
+from cfsql.parts.base import Ballot, Feature, Part, Tables
 from cfsql.parts.features import counted_alike
 from cfsql.parts.graph import Graph, links
-from cfsql.parts.tuning import Facts, Feature
+from cfsql.parts.tuning import Facts
 
 _SHRINK = 15
 _BLOCK = 8  # columns, as in sql/parts/factors/means.sql

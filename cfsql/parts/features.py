@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 from cfsql.engine.plan import Relation, column, step
 from cfsql.errors import DataError
-from cfsql.parts.base import Ballot, Part, Tables
+from cfsql.parts.base import Ballot, Feature, Part, Tables
 from cfsql.parts.catalogue import required
 from cfsql.parts.settings import Valuation
-from cfsql.parts.tuning import Feature
 
 _PAIR = ("user_no", "item_no")
 

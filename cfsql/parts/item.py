@@ -8,14 +8,14 @@ from cfsql.engine import packing
 from cfsql.engine.plan import Relation, Value, step
 from cfsql.errors import DataError, UsageError
 from cfsql.options import flag, option
-from cfsql.parts.base import Ballot, Neighbourly, Part, Reason, Tables, Voting, shares
+from cfsql.parts.base import Ballot, Feature, Neighbourly, Part, Reason, Tables, Voting, shares
 from cfsql.parts.factors import Taste
 from cfsql.parts.graph import Graph, People, links
 from cfsql.parts.kernel import Kernel, top
 from cfsql.parts.log import Log
 from cfsql.parts.ridge import RidgeKernel
 from cfsql.parts.settings import LOG, SIMILAR
-from cfsql.parts.tuning import Facts, Feature, Ladders
+from cfsql.parts.tuning import Facts, Ladders
 
 _HOP_LEADERS = 50
 _ECHO_NEIGHBOURS = 100

@@ -6,10 +6,10 @@ from typing import Any
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Text, step
-from cfsql.parts.base import Ballot, Personal, Reason, Tables, Voting
+from cfsql.parts.base import Ballot, Feature, Personal, Reason, Tables, Voting
 from cfsql.parts.features import Conversion
 from cfsql.parts.graph import Graph
-from cfsql.parts.tuning import Facts, Feature
+from cfsql.parts.tuning import Facts
 
 _REASON = Reason("looked", "you {verb} this {times}", "history")
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from cfsql.engine.plan import Relation, Text, step, union
-from cfsql.parts.base import Ballot, Part
+from cfsql.parts.base import Ballot, Feature, Part
 from cfsql.parts.kernel import top
-from cfsql.parts.tuning import Feature
 
 SHORTLIST = 200  # the candidates that each part brings
 CANDIDATES = 100  # the best of those, which the ranker scores

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from cfsql.engine import packing
 from cfsql.engine.plan import Job, Relation, step, union
-from cfsql.parts.base import Part
+from cfsql.parts.base import Feature, Part
 from cfsql.parts.kernel import top
-from cfsql.parts.tuning import Feature
 from cfsql.ranking import ranker
 from cfsql.ranking.model import Blend, Ranked
 from cfsql.ranking.ranker import Ranker

@@ -9,10 +9,10 @@ from cfsql.engine.base import Backend
 from cfsql.engine.plan import step
 from cfsql.errors import UsageError
 from cfsql.parts import PARTS
-from cfsql.parts.base import Part
+from cfsql.parts.base import Feature, Part
 from cfsql.parts.graph import Graph
 from cfsql.parts.log import Log
-from cfsql.parts.tuning import Facts, Feature, KindWeights
+from cfsql.parts.tuning import Facts, KindWeights
 from cfsql.ranking.model import Blend, Model, Ranked, as_options, restored, saved
 from cfsql.ranking.ranker import Ranker
 from cfsql.workspace.base import Data
