@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import forked
 import pandas as pd
 import pytest
 from hypothesis import strategies as st
@@ -70,8 +71,11 @@ def stored(db):
 
 def cli(*arguments, status=0, **options):
     """Runs the installed command, which must end with this status and without a traceback."""
-    command = [BIN / "cfsql", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, **options)
+    words = [*map(str, arguments)]
+    if options.keys() <= {"env"}:
+        done = forked.run(words, **options)
+    else:
+        done = subprocess.run([BIN / "cfsql", *words], capture_output=True, text=True, **options)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     assert "Unexpected" not in done.stderr
