@@ -88,8 +88,9 @@ def of_people(store: Store, ids: Sequence[str]) -> list["Erasure"]:
     made = []
     for user_id in ids:
         hashed, time = digest(key, user_id), latest.get(user_id, now)
-        if hashed in known and (lifted_at := known[hashed].lifted_at):
-            time = max(time, lifted_at + timedelta(microseconds=1))
+        if earlier := known.get(hashed):
+            last = max(earlier.erased_at, earlier.lifted_at or earlier.erased_at)
+            time = max(time, last + timedelta(microseconds=1))
         made.append(Erasure(hashed, key, time))
     return made
 

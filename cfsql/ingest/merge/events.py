@@ -138,7 +138,8 @@ class Merge:
 
     def _judge_rows(self, log: str) -> None:
         self._judge(log)
-        [counts] = self.store.engine.rows("ingest/merge/counts")
+        self._run("counts", has_erased=bool(self.store.engine.value("select count(*) from erased")))
+        [counts] = self.store.engine.fetched()
         self.notes += summary.of_rows(counts)
         self.counts |= {"merged": counts["merged"], "filtered": counts["filtered"]}
 
