@@ -65,7 +65,10 @@ def noted(store: Store) -> list["Erasure"]:
     if not store.columns("cfsql_erasures"):
         return []
     rows = store.engine.connection.execute("from store.cfsql_erasures order by digest").fetchall()
-    return [Erasure(*row[:2], _in_utc(row[2]), row[3] and _in_utc(row[3])) for row in rows]
+    return [
+        Erasure(digest, key, _in_utc(erased_at), lifted_at and _in_utc(lifted_at))
+        for digest, key, erased_at, lifted_at in rows
+    ]
 
 
 def _in_utc(time: datetime) -> datetime:
