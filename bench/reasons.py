@@ -101,8 +101,8 @@ def _compared(
         files = {"pairs": "pairs", "terms": "terms", "lists": name}
         paths = {key: str(folder / f"{file}.parquet") for key, file in files.items()}
         first = str(folder / f"{next(iter(tools))}.parquet")
-        [same] = duckdb.sql(_SAME, params=[paths["lists"], first]).fetchall()
-        [telling] = duckdb.sql(_TELLING, params=paths).fetchall()
+        [same] = duckdb.execute(_SAME, [paths["lists"], first]).fetchall()
+        [telling] = duckdb.execute(_TELLING, paths).fetchall()
         alone, reasoned = costs[f"{name} alone"].cpu_seconds, costs[name].cpu_seconds
         rows.append([name, alone, reasoned, reasoned / alone, *same, *telling])
     return rows

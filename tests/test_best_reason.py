@@ -74,6 +74,13 @@ def test_the_reason_that_tells_most_is_named(shop, model, options, kinds):
         assert list(lists.reason) == [WORDS[kind].format(behind) for kind, behind in expected]
 
 
+def test_reasons_are_the_same_in_any_batches(shop):
+    with cfsql.connect(batch_size=200) as small:
+        small.load(frame(PAIRS))
+        found = small.recommend("itemcf", USERS, n=30, reasons=True)
+    assert found.equals(shop.recommend("itemcf", USERS, n=30, reasons=True))
+
+
 def test_only_explain_names_another_user(shop):
     lists = shop.recommend("usercf", "user-1", reasons=True)
     assert set(lists.reason) == {WORDS["user"]}

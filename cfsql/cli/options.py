@@ -33,7 +33,7 @@ _LONG_HELP = 30  # options, beyond which --help only names the rarer ones
 
 
 @dataclass(frozen=True)
-class Places(Options):
+class CommonOptions(Options):
     """Where the data is, and where the result goes."""
 
     heading = "Everyday"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
 from cfsql.api.commands import Command, InShell, ShellCall
-from cfsql.cli.options import Cluster, Direct, Places, as_parameter, pick
+from cfsql.cli.options import Cluster, CommonOptions, Direct, as_parameter, pick
 from cfsql.cli.session import opened
 from cfsql.engine.resources import Machine
 from cfsql.ingest.options import Loading, Reading
@@ -55,13 +55,13 @@ def _own_parameters(method: Callable[..., Any]) -> dict[str, tuple[InShell, bool
 
 def _of_the_database(command: Command) -> dict[str, Option]:
     """The options that say where the data is, and where the result goes."""
-    options = {}
+    options: dict[str, Option] = {}
     if command.takes_data:
         loading = {n: replace(one, heading=Direct.heading) for n, one in Loading.declared().items()}
         options |= Direct.declared() | loading | Reading.declared()
     if command.takes_spark:
         options |= Cluster.declared()
-    return options | Places.declared() | Machine.declared()
+    return options | CommonOptions.declared() | Machine.declared()
 
 
 def _keywords(

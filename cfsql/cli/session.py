@@ -12,7 +12,7 @@ import typer
 
 from cfsql.api import Database, connect
 from cfsql.api.commands import Show
-from cfsql.cli.options import Cluster, Places, pick
+from cfsql.cli.options import Cluster, CommonOptions, pick
 from cfsql.engine.answer import Answer
 from cfsql.engine.failures import explained, is_closed_pipe
 from cfsql.engine.resources import Machine
@@ -35,7 +35,7 @@ def opened(options: dict[str, Any], table: Show | None) -> Iterator[Database[Non
         raise UsageError(f"{asker} works on a file here. Name it with --data FILE.")
     if data is not None and options.get("save"):
         raise UsageError("--data leaves no database to --save to. Use --output, or load the file.")
-    path = None if data else options["db"] or Places.db
+    path = None if data else options["db"] or CommonOptions.db
     # A terminal that cannot show a character gets its escape.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -126,4 +126,6 @@ class Reasoning:
             are_own=voting.reason.cause == "history",
         )
         inputs = {"votes": voting.votes, "lists": lists, "rarities": recipients.keep(rarities)}
-        return step("ranking/reasons/best_voters", highest=graph.items.count(), last=last, **inputs)
+        return step(
+            "ranking/reasons/best_voters", highest=graph.items.count(), last_rank=last, **inputs
+        )

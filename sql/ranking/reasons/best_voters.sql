@@ -1,6 +1,6 @@
 -- The voter that tells most about each listed item, within one voting. Its `telling` is its part of
 -- the item's votes, times its rarity. The tiny addend lets rarities decide among votes of 0.
--- Input:  votes, lists, rarities; the $highest item number, and a rank that none is beyond, $last
+-- Input:  votes, lists, rarities; the $highest item number, and a $last_rank that none is beyond
 -- Output: voters (user_no, rank, because_no, telling)
 
 -- One number stands for a user and an item, since DuckDB can then join them in an array.
@@ -8,7 +8,7 @@
 with weighed as (
     select
         lists.user_no,
-        up_to(lists.rank, $last) as place,
+        up_to(lists.rank, $last_rank) as place,
         votes.because_no,
         votes.vote,
         (votes.vote + 1e-300) * rarities.rarity as told

@@ -1,4 +1,4 @@
--- For `explain`: a ranker may have several parts of one kind, and what they say alike is one reason.
+-- For `explain`: a ranker may have several parts of one kind, and alike reasons become one.
 -- Input:  reasons
 -- Output: reasons
 select

@@ -1,5 +1,5 @@
--- How much it tells that an item is behind a vote. Of the user's own items, one that nearly everyone
--- has explains little. Each number takes 1e-12 of a rarity off, so ties go to the smaller id.
+-- How much it tells that an item is behind a vote. An own item that nearly everyone has explains
+-- little. Each number takes 1e-12 of a rarity off, so ties go to the smaller id.
 -- Input:  items, popularity; the number of $users; whether the voters $are_own items
 -- Output: rarities (item_no, rarity)
 select
