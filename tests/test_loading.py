@@ -8,8 +8,10 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
+from loading_support import load, variations
 from support import EXAMPLE, frame, records, stored
 
+import cfsql
 from cfsql import DataError, UsageError
 
 ROWS = [
@@ -36,11 +38,6 @@ def lines(pattern, dates="%Y-%m-%d %H:%M:%S"):
 
 CSV = HEADER + lines("{u},{i},{r},{s}\n")
 JSON = lines('{{"user_id": "{u}", "item_id": {i}, "rating": {r}, "time": "{t}Z"}}\n')
-
-
-def load(db, content, **options):
-    Path("input").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return db.load("input", **options)
 
 
 def rows(db):
@@ -81,13 +78,13 @@ SAME = {
 }
 
 
-@pytest.mark.parametrize("name", SAME)
+@variations("name", SAME)
 def test_same_as_a_clean_file(db, name):
     load(db, SAME[name])
     assert rows(db) == ROWS
 
 
-@pytest.mark.parametrize(
+@variations(
     ("content", "options"),
     [
         (lines("{i},{u},{r},{s}\n"), {"columns": "item=1,user=2,rating=3,time=4"}),
@@ -137,7 +134,7 @@ def test_workbook_with_notes_and_an_offset_table(db):
         db.load("book.xlsx", sheet=3)
 
 
-@pytest.mark.parametrize("separator", [" ", "\t", ", "])
+@variations("separator", [" ", "\t", ", "])
 def test_lists_layout(db, separator):
     text = "1 10 20 30 \n2 10 20\n\n3 20 30 40\n4 10 40 50\n5 30 50 60\n6\n"
     with pytest.raises(DataError, match="--layout"):
@@ -146,7 +143,7 @@ def test_lists_layout(db, separator):
     assert stored(db) == EXAMPLE
 
 
-@pytest.mark.parametrize(
+@variations(
     ("content", "expected"),
     [
         ("user,isbn\n1,007\n1,7\n1,7.0\n", [("1", "007"), ("1", "7"), ("1", "7.0")]),
@@ -245,16 +242,22 @@ REFUSED = {
 }
 
 
+@pytest.fixture(scope="module")
+def loaded():
+    with cfsql.connect() as database:
+        database.load(frame(EXAMPLE))
+        yield database
+
+
 @pytest.mark.parametrize(
     ("words", "content"),
     [(words, content) for words, contents in REFUSED.items() for content in contents],
     ids=lambda value: ascii(value[:30]),
 )
-def test_refused_with_the_cause_and_nothing_lost(db, words, content):
-    db.load(frame(EXAMPLE))
+def test_refused_with_the_cause_and_nothing_lost(loaded, words, content):
     with pytest.raises(DataError, match=words):
-        load(db, content)
-    assert stored(db) == EXAMPLE
+        load(loaded, content)
+    assert stored(loaded) == EXAMPLE
 
 
 @pytest.mark.parametrize(
@@ -262,6 +265,6 @@ def test_refused_with_the_cause_and_nothing_lost(db, words, content):
     [{"columns": "user"}, {"columns": "who=1"}, {"encoding": "klingon"}, {"time_format": "%Q"}],
     ids=str,
 )
-def test_wrong_options(db, options):
+def test_wrong_options(loaded, options):
     with pytest.raises(UsageError, match=f"--{next(iter(options)).replace('_', '-')}"):
-        load(db, CSV, **options)
+        load(loaded, CSV, **options)

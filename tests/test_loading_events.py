@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from loading_support import variations
 from support import EXAMPLE, ROOT, frame, records, stored
 
 import cfsql
@@ -85,6 +86,7 @@ EVENT = st.tuples(
 FILE = st.lists(EVENT, max_size=8).map(lambda rows: [("c", "z", 5.0, None, "3", None, None), *rows])
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(files=st.lists(FILE, min_size=1, max_size=3), least=st.sampled_from([None, 3]))
 def test_appending_follows_a_plain_reference(db, files, least):
@@ -105,7 +107,7 @@ def test_appending_follows_a_plain_reference(db, files, least):
         assert table(db, "ratings") == Counter(row[:4] for row in latest.values())
 
 
-@pytest.mark.parametrize(
+@variations(
     "text",
     [
         "user,item,order_id,invoice_id,quantity\na,x,1,2,2 kg\n",
@@ -144,7 +146,7 @@ WRITES = {
 }
 
 
-@pytest.mark.parametrize("write", WRITES)
+@variations("write", WRITES)
 def test_format_1_is_read_as_it_is_and_migrates_with_its_first_write(old, write):
     before, events = Path("old.duckdb").read_bytes(), table(old)
     assert sorted(row[:2] for row in events) == EXAMPLE
@@ -163,6 +165,7 @@ def test_details_that_come_later_join_the_events_that_lacked_them(db):
     assert table(db) == EVENTS
 
 
+@pytest.mark.slow
 def test_own_tables_named_events_and_catalogue_survive(old):
     with duckdb.connect("old.duckdb") as shell:
         shell.execute("create table events as select 'mine'; create table catalogue as from events")
@@ -174,7 +177,7 @@ def test_own_tables_named_events_and_catalogue_survive(old):
         old.load(catalogue=pd.DataFrame({"item": ["10"], "price": [1]}))
 
 
-@pytest.mark.parametrize("append", [False, True])
+@variations("append", [False, True])
 def test_own_columns_keep_their_values(db, append):
     db.load(frame(EXAMPLE).assign(title="old"))
     for name in ("ratings", "items"):
@@ -188,7 +191,7 @@ def test_own_columns_keep_their_values(db, append):
     assert ("10", "new", "mine") in table(db, "items")
 
 
-@pytest.mark.parametrize(
+@variations(
     "damage",
     ["drop table items", "alter table items drop title", "alter table ratings drop rating"],
 )
@@ -201,7 +204,7 @@ def test_the_remedy_for_what_was_dropped_by_hand_works(example, damage):
     assert len(example.sql("from events")) == len(EXAMPLE)
 
 
-@pytest.mark.parametrize(
+@variations(
     "cells",
     [
         ("-3", "1200", "0.5"),

@@ -8,21 +8,17 @@ import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
+from loading_support import load, variations
 from support import records, stored
 
 from cfsql import DataError
-
-
-def load(db, text, **options):
-    Path("input").write_text(text)
-    return db.load("input", **options)
 
 
 def column(db, name):
     return [row[name] for row in records(db.sql(f"select {name} from events order by all"))]
 
 
-@pytest.mark.parametrize(
+@variations(
     ("time", "pattern", "clock"),
     [
         ("2024-07-01 10:00:00 UTC+05:30", None, (4, 30)),
@@ -38,7 +34,7 @@ def test_an_offset_after_utc(db, time, pattern, clock):
     assert column(db, "rated_at") == [datetime(2024, 7, 1, *clock)]
 
 
-@pytest.mark.parametrize("form", ["{}\n{}\n{}\n", "[{},\n{}, {}]"])
+@variations("form", ["{}\n{}\n{}\n", "[{},\n{}, {}]"])
 def test_json_numbers_keep_their_digits(db, form):
     rows = [
         f'{{"user": "a:1.10,", "item":{item}, "rating": 4.50}}' for item in ("1.10", "1.1", "7")
@@ -48,7 +44,7 @@ def test_json_numbers_keep_their_digits(db, form):
     assert column(db, "rating") == [4.5] * 3
 
 
-@pytest.mark.parametrize("role", ["rating", "quantity"])
+@variations("role", ["rating", "quantity"])
 def test_a_huge_number_is_refused(db, role):
     with pytest.raises(DataError, match=f"line 3: the {role} '-1e25' is beyond the limit"):
         load(db, f"user,item,{role}\na,x,1\na,y,-1e25\n")
@@ -87,7 +83,7 @@ def workbook(rows, style=None, **options):
     return "book.xlsx"
 
 
-@pytest.mark.parametrize("style", [None, "yyyy-mm-dd"])
+@variations("style", [None, "yyyy-mm-dd"])
 def test_a_workbook_that_counts_days_from_1904(db, style):
     db.load(workbook([("a", "x", 43_830)], style, date_1904=True), time_format="excel")
     assert column(db, "rated_at") == [datetime(2024, 1, 1)]
@@ -146,7 +142,7 @@ def test_a_title_above_baskets_is_skipped(db, recorder, title, baskets):
     assert any("skipped as a title" in note for note in recorder.notes)
 
 
-@pytest.mark.parametrize("first", ["brown sugar", "jam", "tea,a jar of 2 figs"])
+@variations("first", ["brown sugar", "jam", "tea,a jar of 2 figs"])
 def test_a_first_basket_is_no_title(db, first):
     assert load(db, f"{first}\n{BASKETS}", layout="baskets").users[0] == 4
 

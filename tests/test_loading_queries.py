@@ -9,6 +9,7 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 import pytest
+from loading_support import variations
 from support import EXAMPLE, cli, frame, records, stored
 
 from cfsql import DataError, UsageError
@@ -46,7 +47,7 @@ def test_files_are_tables_with_ids_as_text_and_numbers_as_numbers(db):
     ]
 
 
-@pytest.mark.parametrize(
+@variations(
     ("query", "columns"),
     [("select Kunde as user, Ware as item from t", None), ("from t", "user=Kunde,item=Ware")],
 )
@@ -86,7 +87,7 @@ def test_a_catalogue_is_the_same_through_a_query(db):
     ]
 
 
-@pytest.mark.parametrize(
+@variations(
     ("options", "error", "words"),
     [
         ({"query": "from nowhere"}, DataError, r"nowhere.*tables are orders \(order_id, customer"),
@@ -188,7 +189,7 @@ def test_a_warning_prints_a_query_that_works(db, recorder, text, column, right):
     assert not any("Warning" in note for note in recorder.notes)
 
 
-@pytest.mark.parametrize(
+@variations(
     "text",
     [
         "user,item\na,Toy Story 2\nb,Toy Story 3\nb,Heat\n",

@@ -13,14 +13,10 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from loading_support import load, variations
 from support import records, stored
 
 from cfsql import DataError
-
-
-def load(db, text, **options):
-    Path("input").write_text(text)
-    return db.load("input", **options)
 
 
 def events(db, columns):
@@ -52,7 +48,7 @@ LINES = [
 PAIRS = sorted((user, item) for _, user, item in LINES)
 
 
-@pytest.mark.parametrize("numbers", [(1, 2, 1, 2, 1), (10, 20, 10, 20, 10)])
+@variations("numbers", [(1, 2, 1, 2, 1), (10, 20, 10, 20, 10)])
 def test_the_number_of_a_line_is_no_item(db, numbers):
     rows = [f"{o},{u},{n},{i},2" for (o, u, i), n in zip(LINES, numbers, strict=True)]
     load(db, table("Order No,Email (Billing),Item #,Item Name,Qty (net)", *rows))
@@ -86,7 +82,7 @@ def test_orders_of_one_line_do_not_give_way_to_a_session(db):
     assert events(db, "basket_id") == [("1",), ("2",)]
 
 
-@pytest.mark.parametrize("form", ["u{n},{kind},Big {item}", "u{n},Big {item},{kind}"])
+@variations("form", ["u{n},{kind},Big {item}", "u{n},Big {item},{kind}"])
 def test_a_kind_of_event_is_no_item(db, form):
     rows = [form.format(n=1, kind="view", item="jam"), form.format(n=2, kind="buy", item="tea")]
     load(db, table(*rows))
@@ -103,7 +99,7 @@ def test_times_in_the_second_column_get_advice(db):
     assert events(db, "item_id, day(rated_at)") == [("701", 1), ("702", 2)]
 
 
-@pytest.mark.parametrize("device", ["user_pseudo_id", "domain_userid", "anonymousId"])
+@variations("device", ["user_pseudo_id", "domain_userid", "anonymousId"])
 def test_a_device_stands_in_for_users_who_are_mostly_unknown(db, device):
     rows = ["web,,1,d1,(not set),jam", "web,m7,2,d2,T1,tea", "web,,3,d2,(not set),(not set)"]
     load(db, table(f"app_id,user_id,session_id,{device},transaction_id,product_id", *rows))
@@ -135,7 +131,7 @@ def test_items_that_are_mostly_blank_get_advice(db):
     assert stored(db) == [("u", "a"), ("u", "b"), ("v", "c")]
 
 
-@pytest.mark.parametrize(
+@variations(
     ("text", "ratings"),
     [
         ("user,item,stars\na,x,-1\na,y,8\nb,x,10\n", [8, 10, None]),
@@ -149,7 +145,7 @@ def test_a_mark_for_not_rated_gets_advice(db, text, ratings):
     assert (None,) not in events(db, "rating")
 
 
-@pytest.mark.parametrize("counts", [("", "", ""), ("2,", "1,", "1,")])
+@variations("counts", [("", "", ""), ("2,", "1,", "1,")])
 def test_a_matrix_with_a_mark_for_not_rated_gets_advice(db, counts):
     rows = map(str.__add__, counts, ["0,-7.5,99", "99,99,8.25", "99,3,99"])
     advised(db, table(*rows), layout="matrix", header=False)

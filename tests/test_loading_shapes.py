@@ -12,6 +12,7 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
+from loading_support import load, variations
 from support import records, stored
 
 from cfsql import DataError
@@ -20,12 +21,6 @@ PAIRS = [("1", "10"), ("1", "30"), ("2", "20"), ("3", "10"), ("3", "20")]
 LONG = pd.DataFrame(PAIRS, columns=["user", "item"]).astype(int).assign(rating=[4, 2, 3, 5, 1])
 PIVOT = LONG.pivot(index="user", columns="item", values="rating")
 BASKETS = [["egg"], ["egg", "milk"], ["jam", "milk", "tea"]]
-
-
-def load(db, content, **options):
-    if not isinstance(content, pd.DataFrame):
-        Path("input").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return db.load(content if isinstance(content, pd.DataFrame) else "input", **options)
 
 
 def offered(message):
@@ -44,7 +39,7 @@ MATRICES = {
 }
 
 
-@pytest.mark.parametrize("name", MATRICES)
+@variations("name", MATRICES)
 def test_a_matrix_is_read_when_asked_for_and_never_as_three_columns(db, name):
     with pytest.raises(DataError, match="--layout matrix"):
         load(db, MATRICES[name])
@@ -65,7 +60,7 @@ def test_zero_is_a_rating_in_a_matrix_that_has_gaps(db):
     assert stored(db) == [("ann", "a")]
 
 
-@pytest.mark.parametrize(
+@variations(
     "content",
     [
         "egg\negg,milk\n\njam, milk, tea\n",
@@ -117,14 +112,14 @@ def test_a_folder_is_read_in_one_go_with_one_summary(db, recorder, days):
     assert len(recorder.notes) <= 6
 
 
-@pytest.mark.parametrize("row", ["9,b", "9,b,soon"])
+@variations("row", ["9,b", "9,b,soon"])
 def test_an_error_in_a_folder_names_its_file_and_line(db, days, row):
     Path("days/9.csv").write_text(f"user,item,date\n9,a,9/02/2024\n\n{row}\n")
     with pytest.raises(DataError, match=r"9\.csv, line 4:"):
         db.load(days)
 
 
-@pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
+@variations("suffix", ["jsonl", "parquet"])
 def test_an_error_in_typed_files_names_its_file_and_row(db, suffix):
     for name, item in (("a", "x"), ("b", "x\ny")):
         db.load(LONG)
@@ -134,7 +129,7 @@ def test_an_error_in_typed_files_names_its_file_and_row(db, suffix):
         db.load([f"a.{suffix}", f"b.{suffix}"])
 
 
-@pytest.mark.parametrize("name", ["piped.csv", "piped.parquet"])
+@variations("name", ["piped.csv", "piped.parquet"])
 def test_standard_input(db, monkeypatch, name):
     db.load(LONG)
     db.into(name).sql("from ratings")
@@ -154,7 +149,7 @@ def test_a_data_frame_is_read_whole(db):
     assert db.sql("from ratings where rating <> 4").values[:, :3].tolist() == [["1", "007", 3.5]]
 
 
-@pytest.mark.parametrize("user", ["7.00::decimal(9, 2)", "'7'::blob", "7::double"])
+@variations("user", ["7.00::decimal(9, 2)", "'7'::blob", "7::double"])
 def test_typed_ids(db, user):
     db.load(LONG)
     nobody = "'nan'" if "double" in user else "null"
@@ -176,13 +171,13 @@ QUOTED = {
 }
 
 
-@pytest.mark.parametrize("name", QUOTED)
+@variations("name", QUOTED)
 def test_quotes_in_titles(db, name):
     load(db, QUOTED[name][0])
     assert list(db.sql("from items").title) == [QUOTED[name][1]]
 
 
-@pytest.mark.parametrize(
+@variations(
     "rows",
     [
         '2,"b,x\n3,c,x\n4,d,x\n',
@@ -267,6 +262,7 @@ def test_a_stray_cell_far_out_is_refused(db):
         db.load("book.xlsx")
 
 
+@pytest.mark.slow
 def test_global_settings_are_left_alone():
     Path("wide.csv").write_text(f'user,item,note\n1,a,"{"x" * 200_000}\n"\n')
     script = (
