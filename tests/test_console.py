@@ -93,9 +93,7 @@ def check_access(page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
-def test_a_shopkeepers_round(page, kind, request):
-    address = "shop.sqlite" if kind == "sqlite" else request.getfixturevalue("postgres")
+def test_a_shopkeepers_round(page, address):
     publish(address)
     with serving(address, "--rest-after", 1, token=None) as server, cfsql.live(address) as live:
         for width in (DESKTOP, PHONE):
@@ -110,7 +108,19 @@ def test_a_shopkeepers_round(page, kind, request):
         page.get_by_role("link", name="Status").click()
         expect(page.get_by_text("Nothing is recorded for “home”")).to_be_visible()
         expect(page.get_by_text("No trial has run.")).to_be_visible()
-        expect(page.get_by_role("heading", level=1)).to_have_text("The lists are out of date")
+        for night, publication, headline in (
+            (0, 0, "Last night went well"),
+            (1, 25, "Last night's lists were rolled back"),
+            (27, 27, "The lists are out of date"),
+        ):
+            for table, column, hours in (
+                ("nights", "started_at", night),
+                ("publication", "published_at", publication),
+            ):
+                dating = f"update {table} set {column} = $time"
+                live.target.rows(dating, time=now() - timedelta(hours=hours))
+            page.reload()
+            expect(page.get_by_role("heading", level=1)).to_have_text(headline)
         run_a_day(address)
         for width in (DESKTOP, PHONE):
             page.set_viewport_size({"width": width, "height": 800})
@@ -162,6 +172,7 @@ def ask_why_not(page, live):
     search.fill("%")
     expect(page.get_by_role("status")).to_contain_text("No product or customer matches “%”.")
     search.fill("ÁSSAM title")
+    expect(page.locator("#found .detail")).to_have_text("assam · Why not?")
     live.set_available("assam", False)
     page.get_by_label("Why not? Title assam").click()
     sentences = [re.compile("already chosen it"), re.compile("It is sold out")]

@@ -20,11 +20,6 @@ PRODUCTS = pd.read_csv(ROOT / "data/shop/products.csv", dtype={"SKU": str})
 CUSTOMERS = sorted(ORDERS.Customer.dropna().unique())
 
 
-@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
-def address(request):
-    return "shop.sqlite" if request.param == "sqlite" else request.getfixturevalue("postgres")
-
-
 def ids(listed):
     return [one["item_id"] for one in listed]
 
@@ -178,7 +173,7 @@ def test_removing_the_causes_changes_the_list_as_it_says(address, db):
         causes = why_not(View(live, shop.without(), user, filter=wanted), item, 5)
         told.update(one.cause for one in causes)
         names, rank = {one.cause for one in causes}, causes[-1].rank
-        rules = [rule for rule in BARRING[:2] if any(f"out: {rule} " in str(one) for one in causes)]
+        rules = [rule for rule in BARRING[:2] if any(f"rule “{rule} " in str(one) for one in causes)]
         rules += ["exclude_pairs"] * ("excluded pair" in names)
 
         if names & {"shown", "ranked", "no link"} and "cap" not in names:

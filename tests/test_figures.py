@@ -24,9 +24,8 @@ PRICED = replace(TEA, attributes={(item, "price"): [str(price)] for item, price 
 SELLING = replace(PRICED, has_sales=True)
 
 
-@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
-def address(request):
-    address = "shop.sqlite" if request.param == "sqlite" else request.getfixturevalue("postgres")
+@pytest.fixture
+def address(address):
     PRICED.publish(address)
     return address
 

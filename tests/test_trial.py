@@ -14,9 +14,8 @@ from cfsql.serving.target import now
 USERS = [f"user {number} é" for number in range(400)]
 
 
-@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
-def address(request):
-    address = "shop.sqlite" if request.param == "sqlite" else request.getfixturevalue("postgres")
+@pytest.fixture
+def address(address):
     TEA.publish(address)
     return address
 

@@ -15,10 +15,13 @@ _STALE = timedelta(hours=26)
 
 def status(target: Target) -> dict[str, Any]:
     published_at = target.publication()["published_at"]
+    latest = nights.latest(target, _NIGHTS)
+    last = latest[0] if latest and latest[0].outcome == "published" else None
     return {
         "published_at": published_at,
-        "is_stale": now() - published_at > _STALE,
-        "nights": nights.latest(target, _NIGHTS),
+        "is_stale": last is not None and now() - last.started_at > _STALE,
+        "is_rolled_back": last is not None and published_at < last.started_at,
+        "nights": latest,
         "results": results(target),
         "trial": _latest_trial(target),
     }

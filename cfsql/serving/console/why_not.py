@@ -18,11 +18,11 @@ from cfsql.serving.target import Row
 _BARS = {
     "refused": "This customer has refused it, so no list offers it to them.",
     "had": "This customer has {}, and this placement offers only what is new to them.",
-    "never bought": "This placement offers only what a customer has bought, and they have not.",
+    "never bought": "This customer has not bought it, and this list has only past purchases.",
     "sold out": "It is sold out: the site has marked it as not available.",
     "not in the catalogue": "It is not in the catalogue, and lists hold only what is.",
-    "rule": "A rule leaves it out: {}.",
-    "excluded pair": "The rule exclude_pairs keeps it from this customer.",
+    "rule": "The rule “{}” leaves it out.",
+    "excluded pair": "The rule “exclude-pairs” keeps it from this customer.",
     "filter": "It does not meet the filter on {}.",
 }
 # By the meanings of their events, of which the first that they have is told.
@@ -110,7 +110,7 @@ class _Case:
             if cause == "never bought" and view.user_id is None:
                 yield Cause(cause, "This placement offers only past purchases. Choose a customer.")
             else:
-                yield Cause(cause, _BARS[cause].format(detail))
+                yield Cause(cause, _BARS[cause].format(detail.removeprefix("--")))
 
     def on_a_page(self) -> Iterator[Cause]:
         if entry := _entry(self.view.listed(values.MAX_N), self.item_id):

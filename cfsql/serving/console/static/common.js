@@ -12,7 +12,7 @@ function filled(made, attributes, children) {
   made.append(...present(children));
   return made;
 }
-const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+const present = (children) => children.flat(Infinity).filter(Boolean);
 const element = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
 const shape = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);

@@ -5,7 +5,7 @@ const PURPOSES = {
   "buy-again": "Buy again",
   "bought-together": "Bought together",
   "similar": "Similar products",
-  "trending": "Trending",
+  "trending": "What is selling now",
   "reorder": "The order of search results",
 };
 const FOR_PRODUCTS = ["bought-together", "similar"];
@@ -158,7 +158,7 @@ function showSubject({visit, product, why}, now) {
     line("Filters", [...now].filter(([name]) => isFilter(name)).map(([name, value]) =>
       chip(`${name.slice("filter.".length)}: ${value}`, {[name]: others(name, value)}))),
     line("Why not", why ? [chip(nameOf(why), {why: null})] : []),
-    !visit.length && !product && soft("Press + to add a product to a visit, or its name to open its page. Looking records nothing."));
+    !visit.length && !product && soft("Press + to add a product to a visit, or its name to open its page. Search for one to ask why it is missing."));
 }
 
 function showHistory(history, user) {

@@ -34,7 +34,7 @@ const load = latestOnly(
   (answer, now) => {
     document.body.classList.remove("loading");
     show("problem");
-    show("published", `Published ${ago(answer.published_at)}`);
+    show("published", `The lists were published ${ago(answer.published_at)}.`);
     showOnly(isStatus(now) ? "status-page" : "lists-page");
     keepingFocus(() => (isStatus(now) ? showStatus : showLists)(answer, now));
   });

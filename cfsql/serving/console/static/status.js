@@ -17,15 +17,15 @@ function table(label, headings, rows) {
     element("tbody", {}, rows.map((row) => element("tr", {}, row.map(cell)))));
 }
 
-function banner({nights: [last], published_at, is_stale}) {
+function banner({nights: [last], published_at, is_stale, is_rolled_back}) {
   let [, tone, headline] = last ? OUTCOMES[last.outcome] : [, "busy", "No night has been logged yet"];
-  const isOverdue = is_stale && last?.outcome === "published";
-  if (isOverdue) [tone, headline] = ["bad", "The lists are out of date"];
+  if (is_rolled_back) [tone, headline] = ["busy", "Last night's lists were rolled back"];
+  if (is_stale) [tone, headline] = ["bad", "The lists are out of date"];
   return element("section", {class: `card banner ${tone}`},
-    element("h1", {tabindex: -1}, headline),
-    tone === "bad" && !isOverdue && last.message && element("p", {}, last.message),
+    element("h1", {}, headline),
+    tone === "bad" && !is_stale && last.message && element("p", {}, last.message),
     element("p", {}, `The site shows the lists that were published ${ago(published_at)}, on ${atTime(published_at)}.`),
-    isOverdue && element("p", {}, "Check that cfsql sync runs every night."),
+    is_stale && element("p", {}, "Check that cfsql sync runs every night."),
     !last && element("p", {}, "Run cfsql sync every night, and each run appears here."));
 }
 
@@ -63,7 +63,7 @@ function resultsSection(results) {
     ...Object.keys(COUNTS).map((count) => chart(one, count)),
     element("b", {}, one.click_rate === null ? "–" : `${decimal(one.click_rate)}%`)];
   return [
-    element("h2", {}, "Which list sells ", element("span", {class: "soft"}, `The last ${results[0].days.length} days, one bar a day`)),
+    element("h2", {}, "Which list sells ", element("span", {class: "soft"}, `The last ${results[0].days.length} days, one bar a day, with today on the right`)),
     results.some(hasCounts) && [
       table("Results", ["Placement", ...Object.values(COUNTS), "Click rate"], results.filter(hasCounts).map(row)),
       soft("A sale counts for its own placement, or else for that of the customer's last click on the product within seven days.")],
