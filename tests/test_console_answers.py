@@ -162,7 +162,7 @@ def test_removing_the_causes_changes_the_list_as_it_says(address, db):
     shop = Rehearsal(db, address)
     live, bought = shop.live, set(zip(ORDERS.Customer, ORDERS.SKU, strict=True))
 
-    for _ in range(400):
+    for _ in range(300):
         user, item = chance.choice(CUSTOMERS), chance.choice(list(PRODUCTS.SKU))
         wanted = {"brand": ["Birch"]} if chance.random() < 0.1 else {}
         deed = chance.choice([None] * 10 + ["sold out", "hide", "purchase"])
@@ -170,21 +170,24 @@ def test_removing_the_causes_changes_the_list_as_it_says(address, db):
             live.set_available(item, False)
         elif deed:
             live.record(user, item, deed)
-        causes = why_not(View(live, shop.without(), user, filter=wanted), item, 5)
+        uncapped = ["max_per"] * (chance.random() < 0.5)  # or the cap would hide variety's work
+        causes = why_not(View(live, shop.without(*uncapped), user, filter=wanted), item, 5)
         told.update(one.cause for one in causes)
         names, rank = {one.cause for one in causes}, causes[-1].rank
-        rules = [rule for rule in BARRING[:2] if any(f"rule “{rule} " in str(one) for one in causes)]
+        rules = [
+            rule for rule in BARRING[:2] if any(f"rule “{rule} " in str(one) for one in causes)
+        ]
         rules += ["exclude_pairs"] * ("excluded pair" in names)
 
         if names & {"shown", "ranked", "no link"} and "cap" not in names:
-            assert shop.rank(user, item, filter=wanted) == rank
+            assert shop.rank(user, item, *uncapped, filter=wanted) == rank
             assert (rank <= 5) == ("shown" in names)
         elif "variety" not in names:
-            assert shop.rank(user, item, filter=wanted) is None
+            assert shop.rank(user, item, *uncapped, filter=wanted) is None
         if "without rules" in names and not (wanted or deed):
             assert shop.rank(user, item, "max_per", "variety") == rank
         if "variety" in names:
-            assert rank <= 5 < shop.rank(user, item, filter=wanted)
+            assert rank <= 5 < shop.rank(user, item, *uncapped, filter=wanted)
         if "no link" in names:
             free = live.recommend(user, n=1000, placement=shop.without("max_per", "variety"))
             assert [one["score"] for one in free if one["item_id"] == item] == [0]

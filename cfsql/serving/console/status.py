@@ -11,6 +11,7 @@ from cfsql.serving.target import Target, now
 
 _NIGHTS = 14
 _STALE = timedelta(hours=26)
+_SKEW = timedelta(minutes=1)  # a night has the target's time, and a publication its maker's
 
 
 def status(target: Target) -> dict[str, Any]:
@@ -20,7 +21,7 @@ def status(target: Target) -> dict[str, Any]:
     return {
         "published_at": published_at,
         "is_stale": last is not None and now() - last.started_at > _STALE,
-        "is_rolled_back": last is not None and published_at < last.started_at,
+        "is_rolled_back": last is not None and published_at < last.started_at - _SKEW,
         "nights": latest,
         "results": results(target),
         "trial": _latest_trial(target),
