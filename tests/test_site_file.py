@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tomllib
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,9 @@ from hypothesis import strategies as st
 
 from cfsql.errors import UsageError
 from cfsql.site.file import SiteFile
+from cfsql.site.purposes import PURPOSES
 from cfsql.site.settings import Site
+from cfsql.site.shop import Traits
 from cfsql.site.spelling import assigned
 
 GOOD = """\
@@ -126,3 +129,21 @@ def test_reading_the_target_imports_no_engine():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "shop.sqlite 0.5 set()\n", done.stderr
+
+
+@pytest.mark.parametrize("has_all", [False, True])
+def test_a_purposes_options_can_be_written_out_in_the_file(has_all):
+    flags = [one.name for one in fields(Traits) if one.type is bool]
+    traits = Traits(**dict.fromkeys(flags, has_all))
+    options = {name: purpose.settings(traits) for name, purpose in PURPOSES.items()}
+    head = GOOD.partition("[rules]")[0]
+    site = read(head + "[placements]\n" + assigned(options, "\n"))
+    assert {one.name: one.own for one in site.placements} == options
+
+
+def test_a_slow_shop_keeps_its_goods_longer():
+    limits = [
+        PURPOSES["similar"].settings(Traits(has_times=True, busy_days=days))["sold_within"]
+        for days in (0, 90, 91, 700)
+    ]
+    assert limits == [90, 90, 180, 720]

@@ -40,17 +40,18 @@ def _buy_again(shop: Traits) -> Settings:
 def _reorder(shop: Traits) -> Settings:
     """It does not learn: a tuned model favours repeats so much that it misplaces new products."""
     model = _blend(shop, {"user": 1, "item": 0.6, "again": 0.4}, content=0.2)
-    sides: dict[str, Settings] = {
-        "user_side": {"k": 200, "power": 2, "gamma": 0.5},
-        "item_side": {"k": 50, "power": 3},
-        "content_side": {"k": 40, "power": 2},
+    timed = int(shop.has_times)  # each fading needs times
+    return model | {
+        "k": 50,
+        "power": 3,
+        "recency": timed,
+        "user_side": {"k": 200, "power": 2, "gamma": 0.5, "recency": 0, "vote_recency": timed},
+        "again_side": {"power": 1, "recency": timed / 2},
+        "content_side": {"k": 40, "power": 2, "recency": timed / 2},
+        "trend": timed,
+        "include_seen": True,
+        "depth": 200,
     }
-    if shop.has_times:
-        sides["user_side"]["vote_recency"] = 1
-        sides["item_side"]["recency"] = 1
-        sides["content_side"]["recency"] = 0.5
-    timely = {"trend": 1} if shop.has_times else {"recency": 0}
-    return model | sides | timely | {"include_seen": True, "depth": 200}
 
 
 def _bought_together(shop: Traits) -> Settings:
