@@ -98,21 +98,28 @@ def test_publications_that_overlap_take_turns(live, address):
     ],
 )
 def test_a_bad_publication_is_refused_unless_forced(address, bad, counts):
-    sized(model="good").publish(address)
+    sized().publish(address)
     with cfsql.live(address) as live:
         with pytest.raises(Refused, match=f"{counts}.*--force"):
             bad.publish(address, force=False)
-        assert (live.publication()["model"], len(live.recommend())) == ("good", 9)
+        assert (count(live, "users"), len(live.recommend())) == (9, 9)
         bad.publish(address, force=True)
-        assert live.publication()["model"] == bad.model
+        assert (count(live, "users"), len(live.recommend())) != (9, 9)
 
 
 def test_a_smaller_loss_and_other_settings_pass():
     publish("shop.sqlite", sized().tables())
     assert publish("shop.sqlite", sized(7, 7).tables()).notes == []
-    changed = sized(2, 2).tables()
-    changed["placements"] = [(*row[:3], "other rules", *row[4:]) for row in changed["placements"]]
-    assert publish("shop.sqlite", changed).items == 2
+
+    def under_other_rules(shop):
+        tables = shop.tables()
+        tables["placements"] = [(*row[:3], "other rules", *row[4:]) for row in tables["placements"]]
+        return publish("shop.sqlite", tables)
+
+    with pytest.raises(Refused, match=r"2 users, where the last had 7\. Look"):
+        under_other_rules(sized(2, 2))
+    assert under_other_rules(sized(7, 2)).items == 2
+    assert publish("shop.sqlite", sized(2, 1, model="another").tables()).users == 2
 
 
 def test_one_narrow_placement_that_shrinks_is_only_reported(address):

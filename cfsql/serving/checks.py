@@ -16,6 +16,7 @@ class Refused(DataError):
 @dataclass(frozen=True)
 class _Placement:
     number: int
+    model: str
     settings: str
     items: int  # that its rules allow
 
@@ -39,14 +40,15 @@ class Comparison:
 def compare(session: Session, old: str, new: str, made: Collection[str]) -> Comparison:
     """`old` and `new` are the tables' prefixes, and `made` the placements that are not carried."""
     before, after = _placements(session, old), _placements(session, new)
-    # Other settings may rightly serve fewer people or goods, so only these can be compared.
-    alike = [one for one in after if one in before and before[one].settings == after[one].settings]
+    # Other rules may rightly allow fewer items, but no rule changes who the users are.
+    continued = [one for one in after if one in before and before[one].model == after[one].model]
+    alike = [one for one in continued if before[one].settings == after[one].settings]
     had_users, users = (session.value(f"select count(*) from {one}users") for one in (old, new))
     had_items = _eligible(session, old, [before[one] for one in alike])
     items = _eligible(session, new, [after[one] for one in alike])
 
     faults = []
-    if not users or (alike and _has_lost_a_third(had_users, users)):
+    if not users or (continued and _has_lost_a_third(had_users, users)):
         faults.append(f"it has {_counted(users, 'user')}, where the last had {had_users:,}")
     if not any(after[one].items for one in made):
         had = _eligible(session, old, [before[one] for one in made if one in before])
@@ -79,9 +81,9 @@ def _placements(session: Session, prefix: str) -> dict[str, _Placement]:
         )
     )
     return {
-        name: _Placement(number, settings, sizes.get(number, 0))
-        for number, name, settings in session.run(
-            f"select placement_no, name, settings from {prefix}placements"
+        name: _Placement(number, model, settings, sizes.get(number, 0))
+        for number, name, model, settings in session.run(
+            f"select placement_no, name, model, settings from {prefix}placements"
         )
     }
 
