@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import threading
+import time
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import count as numbers
@@ -75,8 +76,10 @@ def test_a_child_works_though_a_thread_was_writing(address, monkeypatch):
         children = [start(target=_click, args=(live, f"child {n}")) for n in range(10)]
         for child in children:
             child.start()
+    deadline = time.monotonic() + 60
     for child in children:
-        child.join()
+        child.join(max(deadline - time.monotonic(), 0))
+        child.kill()  # one that has inherited a held lock would wait for ever
     assert [child.exitcode for child in children] == [0] * 10
 
 
