@@ -180,6 +180,29 @@ def test_both_lists_of_excluded_items_hold(db):
 
 
 @pytest.mark.slow
+def test_only_the_files_own_sources_count_and_appended_orders_add_up(example):
+    example.load(catalogue=pd.DataFrame({"item": ["film"], "title": ["Teapot Wars"]}))
+    lines = (SHOP / "orders.csv").read_text().splitlines()
+    text = 'target = "shop.sqlite"\n[events]\nsource = "today.csv"\n{}\n[placements]\n'
+    text += 'page = {{ purpose = "similar" }}\ntop = {{ purpose = "trending" }}\n{}'
+    trial = '[trial]\nplacement = "page"\ncontrol = 0.5\ncontrol_placement = "top"'
+    for rows, append, table in [
+        (lines[1:700], "", ""),
+        (lines[650:], "append = true", trial),
+        ([], "append = true", ""),
+    ]:
+        Path("today.csv").write_text("\n".join([lines[0], *rows]))
+        Path("cfsql.toml").write_text(text.format(append, table))
+        example.sync()
+        with cfsql.live("shop.sqlite") as live:
+            assert len(listed := ids(live.recommend(n=100, placement="top"))) == 32
+            assert not {"film", "POST"} & set(listed)
+            arms = {live.arm(user, "page") for user in range(20)}
+            assert arms == ({"model", "control"} if table else {None})
+    assert example.sql("select count(*) as n from events").n[0] == len(lines) - 1
+
+
+@pytest.mark.slow
 def test_a_cut_export_is_refused_and_a_monitor_is_told():
     shutil.copy(SHOP / "orders.csv", "orders.csv")
     write_site(TRENDING, "orders.csv")

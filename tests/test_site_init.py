@@ -33,6 +33,15 @@ def test_a_shop_gets_every_purpose_its_stock_and_no_postage(db):
     assert [path.name for path in Path().iterdir()] == ["cfsql.toml"]
 
 
+def test_an_empty_stock_is_not_sold_out_and_new_arrivals_get_a_row(db):
+    write_pairs("pairs.csv", clustered())
+    Path("products.csv").write_text("item,Stock,is_new\n1,,true\n2,0,false\n3,5,false\n")
+    db.init("pairs.csv", catalogue="products.csv")
+    values = written()
+    assert values["rules"] == {"where": "Stock > 0 or Stock is null"}
+    assert values["placements"]["new"] == {"purpose": "for-you", "where": "is_new"}
+
+
 def test_it_keeps_the_options_of_loading_and_overwrites_nothing(db):
     write_pairs("pairs.csv", clustered())
     Path("site").mkdir()

@@ -1,8 +1,8 @@
 """Running a whole site from its file."""
 
+import os
 from collections.abc import Sequence
 from contextlib import closing
-from os import fspath
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -36,6 +36,8 @@ def _on_the_sites_database(call: ShellCall) -> None:
     from cfsql.site.settings import Site
 
     site = Site.of(SiteFile.read(call.typed["config"]))
+    if "db" in site.file.values and str(call.typed["db"]) == os.environ.get("CFSQL_DB"):
+        call.typed["db"] = None  # the variable may be left over from work on other data
     for name, value in {"db": site.db, **site.machine}.items():
         if call.typed[name] is None:
             call.typed[name] = value
@@ -69,12 +71,12 @@ class SiteMethods(Connection[Result]):
         from cfsql.site.init import Start
 
         events = source if isinstance(source, list | tuple) else [source]
-        sources = {"events": [fspath(one) for one in events]}
+        sources = {"events": [os.fspath(one) for one in events]}
         for table in ("catalogue", "people"):
             if (given := options.pop(table, None)) is not None:
-                sources[table] = [fspath(given)]
+                sources[table] = [os.fspath(given)]
         options = {name: value for name, value in options.items() if value is not None}
-        start = Start(Path(config or USUAL_NAME), sources, options, to and fspath(to))
+        start = Start(Path(config or USUAL_NAME), sources, options, to and os.fspath(to))
         with closing(self._beside(None)) as memory:
             placements = start.write(memory)
         return self._answered(placements)

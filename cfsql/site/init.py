@@ -15,7 +15,7 @@ from cfsql.errors import DataError, UsageError
 from cfsql.output.terminal import inert
 from cfsql.site.file import has_password, is_url
 from cfsql.site.purposes import PURPOSES
-from cfsql.site.settings import load_of
+from cfsql.site.settings import USUAL_DATABASE, load_of
 from cfsql.site.shop import Shop, not_products
 from cfsql.site.spelling import assigned, spelled
 from cfsql.tasks.load import load
@@ -37,11 +37,14 @@ class Start:
     def write(self, workspace: LocalWorkspace) -> list[Row]:
         """`workspace` is in memory. Returns the placements."""
         self._check()
-        for table, sources in self.sources.items():
-            load(workspace, load_of(table, list(sources), self._options_of(table)))
+        loads = [
+            load_of(one, list(self.sources[one]), self._options_of(one)) for one in self.sources
+        ]
+        for one in loads:
+            load(workspace, one)
         with workspace.command():
             lines = not_products(workspace)
-            shop = Shop(workspace, [row["item_id"] for row in lines])
+            shop = Shop(workspace, [row["item_id"] for row in lines], loads)
             placements = _placements(shop)
             parts = (self._head(), _fees(lines), self._loading(), _rules(shop), _lists(placements))
             text = "\n".join(chain(*parts))
@@ -54,6 +57,11 @@ class Start:
             ) from error
         listed = f" It lists {counted(len(lines), 'item')} as not_products." if lines else ""
         workspace.reporter.note(f"Wrote {self.path}.{listed} Read it, and then run `cfsql sync`.")
+        if (database := self.path.parent / USUAL_DATABASE).exists():
+            workspace.reporter.note(
+                f"sync will replace the events in {database}. To keep them, name another db in "
+                f"{self.path}."
+            )
         return [
             {
                 "placement": name,
@@ -125,8 +133,8 @@ def _fees(lines: list[Row]) -> Iterator[str]:
     yield "]"
 
 
-def _condition(shop: Shop, pattern: re.Pattern[str]) -> str | None:
-    """That a column of numbers or truths with such a name is above 0, if it is for any item."""
+def _condition(shop: Shop, pattern: re.Pattern[str], or_empty: bool = False) -> str | None:
+    """The condition that a column with such a name is true or above 0, if it is for any item."""
     if (catalogue := shop.catalogue()) is None:
         return None
     for name in filter(pattern.fullmatch, catalogue.is_text):
@@ -134,14 +142,15 @@ def _condition(shop: Shop, pattern: re.Pattern[str]) -> str | None:
             step("site/positive", catalogue=catalogue.rows(), cell=column(name))
         )
         if found["is_used"]:
-            return name if found["is_truth"] else f"{name} > 0"
+            condition = name if found["is_truth"] else f"{name} > 0"
+            return f"{condition} or {name} is null" if or_empty and found["has_gaps"] else condition
     return None
 
 
 def _rules(shop: Shop) -> Iterator[str]:
     yield "\n# These hold in every placement, beside its own."
     yield "[rules]"
-    in_stock = _condition(shop, _STOCK)
+    in_stock = _condition(shop, _STOCK, or_empty=True)  # shops leave it empty if they do not count
     yield f"where = {spelled(in_stock)}" if in_stock else '# where = "stock > 0"'
 
 

@@ -49,7 +49,7 @@ def _take_in(site: Site, workspace: LocalWorkspace, target: Target) -> None:
 def _publish(
     site: Site, workspace: LocalWorkspace, target: Target, force: bool, details: dict[str, Any]
 ) -> list[Row]:
-    shop = Shop(workspace, _left_out(site, workspace))
+    shop = Shop(workspace, _left_out(site, workspace), site.loads)
     placements = [Prepared.of(site.file, spec, shop) for spec in site.placements]
     learner = Learner(shop, workspace.store.get(_MODELS) or {})
     placements = [one.taught(learner) for one in placements]
@@ -66,7 +66,7 @@ def _publish(
 def _left_out(site: Site, workspace: LocalWorkspace) -> list[str]:
     if site.not_products is not None:
         return site.not_products
-    if found := [row["item_id"] for row in not_products(workspace)]:
+    if found := [row["item_id"] for row in not_products(Shop(workspace, (), site.loads))]:
         workspace.reporter.note(
             f"Left out as no products: {', '.join(found)}. The key not_products sets that list."
         )

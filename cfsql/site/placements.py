@@ -1,5 +1,6 @@
 """From the file's placements and tonight's data to what `publish` takes."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -41,7 +42,10 @@ class Prepared:
             rules = Rules.of(options | _joined_files(spec, shop))
             shop.check(model, rules)
         except (DataError, UsageError) as error:
-            message = str(file.error(("placements", spec.name), str(error)))
+            cause = re.sub(
+                r"Run `cfsql load --(\w+) FILE` first", r"Add the table [\1]", str(error)
+            )
+            message = str(file.error(("placements", spec.name), cause))
             raise type(error)(message) from error
         checks.note_idle_options(shop.backend.reporter, [model], in_force(spec.own))
         placement = Placement(spec.name, model, rules)

@@ -20,6 +20,8 @@ from cfsql.tasks import expressions
 from cfsql.tasks.models import is_model_file
 from cfsql.tasks.publish import Publishing
 
+USUAL_DATABASE = "cfsql.duckdb"
+
 _SOURCE = Reading.declared() | {name: Loading.declared()[name] for name in ("query", "table")}
 _EVENTS = {
     **_SOURCE,
@@ -73,7 +75,7 @@ class Site:
         return cls(
             file,
             file.target,
-            Path(file.address(("db",), file.get(("db",), str) or "cfsql.duckdb")),
+            Path(file.address(("db",), file.get(("db",), str) or USUAL_DATABASE)),
             _machine(file),
             [_load(file, table) for table in tables],
             listed and _ids(file, ("not_products",), listed),

@@ -6,7 +6,8 @@ from datetime import datetime
 from functools import cached_property
 
 from cfsql.engine.base import Backend, Row
-from cfsql.engine.plan import Relation, step
+from cfsql.engine.plan import Relation, step, union
+from cfsql.ingest.merge import Load
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import Subject
 from cfsql.ingest.sources import Source
@@ -62,6 +63,9 @@ class Shop:
 
     workspace: Workspace
     left_out: Sequence[str]
+    # A database keeps descriptions from earlier loads. Those that the site's file does not name
+    # would pass for new products, or keep the real ones out of every list.
+    loads: Sequence[Load]
 
     @property
     def backend(self) -> Backend:
@@ -76,13 +80,21 @@ class Shop:
         return Log(pairs, events, whole.meanings, ledger)
 
     def catalogue(self) -> Catalogue | None:
-        if (whole := self.workspace.catalogue()) is None:
+        whole = self.workspace.catalogue()
+        if whole is None or all(one.catalogue is None for one in self.loads):
             return None
         described = {one.name: getattr(whole, one.name) for one in fields(whole)}
         return _Products(**described, left_out=self.left_out)
 
     def titles(self) -> Relation:
-        return _without(self.workspace.titles(), self.left_out)
+        titles = _without(self.workspace.titles(), self.left_out)
+        if any(one.titles is not None for one in self.loads):
+            return titles
+        known = [self.workspace.log().events]
+        if catalogue := self.catalogue():
+            known.append(catalogue.rows("item_id"))
+        ids = union(rows.columns("item_id") for rows in known)
+        return titles.among("item_id", ids, "item_id").kept()
 
     def people(self) -> Relation | None:
         return self.workspace.people()
