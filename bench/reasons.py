@@ -8,7 +8,7 @@ import duckdb
 from bench.measure import Command, Tool, cfsql, installed, race, run, show
 
 _LENGTH = 100
-_RANKED_USERS, _EXPLAINED_USERS = 3_000, 40
+_EVERYONE, _RANKED_USERS, _EXPLAINED_USERS = 10**9, 3_000, 40
 # The parts that `tune` tries on an ordered log. Learned weights would not change the cost.
 _PARTS = [
     {"part": "item", "share": 0.3, "k": 200, "alpha": 0.75, "beta": 0.25, "recency": 0.3},
@@ -55,18 +55,30 @@ select 100 * avg(share) from (
 
 
 def reasons(logs: list[Path], folder: Path, repeats: int, release: Path | None) -> None:
-    """Each log is a folder with train.csv. `release` is the venv of an earlier cfsql."""
+    """ItemCF runs on the first log, and a ranker on the last. Each is a folder with train.csv.
+
+    `release` is the venv of an earlier cfsql.
+    """
     tools: dict[str, Tool] = {"release": installed(release)} if release else {}
     tools["cfsql"] = cfsql
     ranker = folder / "ranker.json"
     ranker.write_text(json.dumps(_RANKER))
-    rows = []
-    for log in logs:
+    rows: list[list[object]] = []
+
+    def each_tool(*arguments: object) -> None:
         for name, tool in tools.items():
-            run(tool("load", log / "train.csv", "--db", folder / f"{name}.duckdb"))
-        for model, users in (("itemcf", 10**9), (ranker, _RANKED_USERS)):
-            found = _compared(tools, folder, model, users, repeats)
-            rows += [[log.name, Path(model).stem, *row] for row in found]
+            run(tool(*arguments, "--db", folder / f"{name}.duckdb"))
+
+    def compare(log: Path, label: str, model: str | Path, users: int) -> None:
+        found = _compared(tools, folder, model, users, repeats)
+        rows.extend([log.name, label, *row] for row in found)
+
+    each_tool("load", logs[0] / "train.csv")
+    compare(logs[0], "itemcf", "itemcf", _EVERYONE)
+    each_tool("fit", "itemcf")
+    compare(logs[0], "itemcf, after fit", "itemcf", _EVERYONE)
+    each_tool("load", logs[-1] / "train.csv")
+    compare(logs[-1], "ranker", ranker, _RANKED_USERS)
     headers = (
         "CPU s, lists",
         "with reasons",
