@@ -145,9 +145,9 @@ class Kernel:
 
     def _warn(self, backend: Backend) -> None:
         (source, via), most, facts = self.nouns, self.settings.max_degree, self.via_facts
-        if most is not None:
+        if most is not None and (left_out := self.left_out(backend)):
             backend.reporter.note(
-                f"--max-degree leaves {counted(self.left_out(backend), via)} with more than "
+                f"--max-degree leaves {counted(left_out, via)} with more than "
                 f"{counted(most, source)} out of the co-occurrence counts."
             )
         if backend.value(facts["pairs"]) < _COSTLY_PAIRS:
