@@ -166,6 +166,16 @@ def test_batches_histories_fits_and_snapshots_agree(stocked):
     assert scores_of(stocked.snapshot("mine").recommend(items=[3, 7], n=5)) == visitor
 
 
+def test_batches_cut_a_shortlist_among_ties_by_id(db, monkeypatch):
+    """All 29 candidates of user 0 tie, and so the smallest ids must stay."""
+    monkeypatch.setattr(ranker, "SHORTLIST", 4)
+    pairs = [(0, 0), *((1, item) for item in range(ITEMS))]
+    db.load(pd.DataFrame(pairs, columns=["user", "item"]))
+    model = {"parts": [{"part": "item", "share": 1}], "features": FEATURES[:1], "trees": []}
+    Path("model.json").write_text(json.dumps(saved_model() | model | {"weights": [1] * 4}))
+    assert list(db.recommend("model.json", all=True).item_id) == ["1", "2", "3", "4"]
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

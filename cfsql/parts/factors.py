@@ -35,20 +35,23 @@ class Taste(Feature):
             raise ValueError("taste needs 8, 16, ... or 512 columns, and 1 to 8 passes")
 
     def tables(self, ballot: Ballot, parts: Sequence[Part]) -> Tables:
-        graph = ballot.graph
-        vectors = self._vectors(graph, graph.ties(counted_alike(parts)))
+        graph, events = ballot.graph, counted_alike(parts)
+        log = {"log": graph.everyone.valued(events)} if events.is_weighted else {}
+        vectors = self._vectors(graph, graph.ties(events))
         directions = step(
             "parts/factors/directions",
             vectors=vectors.per("number"),
             whitening=self._whitening(vectors),
         ).costing(packing.rows_each(vectors, "number", _BLOCK))
         job = Job("Scaling the factors", vectors.count())
-        return {"factors": replace(directions, is_packed=True).kept(job)}
+        return {"factors": replace(directions, is_packed=True).kept(job), **log}
 
     def values(self, ballot: Ballot, parts: Sequence[Part], candidates: Relation) -> Relation:
         pairs = ballot.recipients.history(counted_alike(parts), 0.0)
-        inputs = {"candidates": candidates, "pairs": pairs.per(), **self.tables(ballot, parts)}
-        return step("parts/features/taste", **inputs)
+        factors = self.tables(ballot, parts)["factors"]
+        return step(
+            "parts/features/taste", candidates=candidates, pairs=pairs.per(), factors=factors
+        )
 
     def _vectors(self, graph: Graph, ties: Relation) -> Relation:
         signs = step("parts/factors/signs", items=graph.items, blocks=self.columns // _BLOCK).kept()

@@ -59,7 +59,7 @@ class Next(Neighbourly):
     def kernel(self, graph: Graph) -> Kernel:
         counts = replace(self._itemcf, window=WINDOW, distance=1.0, backward=0.0).kernel(graph)
         inputs = {one.name: getattr(counts, one.name) for one in fields(counts)}
-        return LogCounts(**inputs | {"settings": self})
+        return replace(LogCounts(**inputs), settings=self)
 
     def plain_kernel(self, graph: Graph) -> Kernel:
         return self._itemcf.kernel(graph)

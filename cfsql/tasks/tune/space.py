@@ -49,10 +49,9 @@ class Space:
         has_looks = log.meanings.has_sales and any(
             row["meaning"] == "look" for row in backend.rows(log.kinds)
         )
+        goal, kind_weights = _by_rarity(backend, log) if has["kinds"] else (None, [])
         if has_looks:
             goal, kind_weights = "sale", [(("look", weight),) for weight in _LOOK_WEIGHTS]
-        else:
-            goal, kind_weights = _by_rarity(backend, log) if has["kinds"] else (None, [])
         [sizes] = backend.rows(step("tasks/tune/sizes", occasions=log.occasions))
         items = backend.value(Graph.of(log).items.count())
         facts = Facts(
