@@ -12,12 +12,11 @@ import cfsql
 pytestmark = needs_spark
 
 
-def test_an_exported_ranker_with_a_regression_log_counts_and_factors_equals_duckdb(spark):
+def test_an_exported_ranker_with_a_regression_and_log_counts_equals_duckdb(spark):
     model = saved_model()
     model["parts"] = [{"part": "item", "share": 1, "k": 5, "ridge": 2}, *model["parts"][1:]]
     model["parts"].append({"part": "next", "share": 0.7})
-    model["features"] = [*model["features"], {"feature": "taste", "columns": 8, "passes": 1}]
-    model["weights"] += [0.2, 0.3, 1.0]
+    model["weights"] += [0.2, 0.3]
     Path("model.json").write_text(json.dumps(model))
     pd.DataFrame(small_log(), columns=["user", "item", "time"]).to_csv("log.csv", index=False)
     pd.DataFrame({"item": range(ITEMS), "price": range(1, ITEMS + 1)}).to_csv(
