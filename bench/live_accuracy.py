@@ -35,10 +35,15 @@ Lists = Mapping[str, list[str]]
 
 
 def live_accuracy(
-    data: Path, scratch: Path, late_share: float = 1.0, weight: float | None = None
+    data: Path,
+    scratch: Path,
+    late_share: float = 1.0,
+    tuned: str | None = None,
+    weight: float | None = None,
 ) -> None:
     """`data` is a folder that `cut` wrote. Of its users, `late_share` have a late event.
 
+    The model is the file `tuned` from `tune --export`, or else the set's blend.
     The weight is chosen on validation data, unless an earlier run's choice is given.
     """
     log, test = _read(data / "train.csv"), _read(data / "test.csv")
@@ -46,10 +51,10 @@ def live_accuracy(
         visits = _whole_visits(_read(data / "histories.csv"))
         log, test = pd.concat([log, visits]), test[test.user.isin(visits.user)]
     late = test.user.drop_duplicates().sample(frac=late_share, random_state=0)
-    weight = weight or _best_weight(data, scratch, log, late)
+    weight = weight or _best_weight(data, tuned, scratch, log, late)
 
     users = late[:_TEST_USERS]
-    with _Night(data, scratch / "test.sqlite", log, late, users).live() as night:
+    with _Night(data, tuned, scratch / "test.sqlite", log, late, users).live() as night:
         lists = {
             "last night's list": night.stale,
             f"live, at the chosen weight {weight}": night.lists(weight),
@@ -66,11 +71,13 @@ def live_accuracy(
     )
 
 
-def _best_weight(data: Path, scratch: Path, log: pd.DataFrame, late: "pd.Series[str]") -> float:
+def _best_weight(
+    data: Path, tuned: str | None, scratch: Path, log: pd.DataFrame, late: "pd.Series[str]"
+) -> float:
     """Validation goes one step back: the users' last training step is what must be foreseen."""
     earlier, last = _without_last_step(log, late)
     users = late[late.isin(earlier.user)][:_VALIDATION_USERS]
-    with _Night(data, scratch / "validation.sqlite", earlier, late, users).live() as night:
+    with _Night(data, tuned, scratch / "validation.sqlite", earlier, late, users).live() as night:
         validated = {w: _ndcg(night.lists(w), last, night.n) for w in _WEIGHTS}
     show(f"{data.name}, validation", ("--visit-weight", "ndcg"), list(validated.items()))
     return max(validated, key=lambda w: validated[w])
@@ -100,6 +107,7 @@ class _Night:
     def __init__(
         self,
         data: Path,
+        tuned: str | None,
         target: Path,
         log: pd.DataFrame,
         late: "pd.Series[str]",
@@ -107,7 +115,8 @@ class _Night:
     ) -> None:
         question, catalogue = QUESTIONS[data.name], data / "catalogue.csv"
         self.n, self._users, self._log, self._target = question.n, users, log, target
-        self._options: dict[str, Any] = BLENDS[data.name] | {"include_seen": question.include_seen}
+        self._model, own = (tuned, {}) if tuned else ("blend", BLENDS[data.name])
+        self._options: dict[str, Any] = own | {"include_seen": question.include_seen}
         self._catalogue = catalogue if catalogue.exists() else None
         self._known, self._new = _without_last_step(log, late)
 
@@ -116,22 +125,21 @@ class _Night:
         with cfsql.connect() as db:
             db.load(self._known, catalogue=self._catalogue)
             known = list(self._users[self._users.isin(self._known.user)])
-            db.publish("blend", self._target, users=known, **self._options)
+            db.publish(self._model, self._target, users=known, **self._options)
             self._db = db
             yield from self._with_new_events()
 
     def _with_new_events(self) -> Iterator["_Night"]:
         with cfsql.live(self._target) as self._live:
-            [(self.default_weight,)] = self._live.target.rows(
-                "select visit_weight from publication"
-            )
+            [(self.default_weight,)] = self._live.target.rows("select visit_weight from placements")
             self.stale = self.lists(self.default_weight)
             new = self._new.rename(columns={"user": "user_id", "item": "item_id"})
             self._live.record_all(new.to_dict("records"))  # type: ignore[arg-type]
             yield self
 
     def lists(self, weight: float) -> Lists:
-        self._live.target.rows("update publication set visit_weight = $weight", weight=weight)
+        with self._live.target.writing() as session:
+            session.run("update placements set visit_weight = $weight", weight=weight)
         return {
             user: [one["item_id"] for one in self._live.recommend(user, n=self.n)]
             for user in self._users
@@ -146,7 +154,7 @@ class _Night:
             return self._recommended(db, users=list(self._users))
 
     def _recommended(self, db: "cfsql.Database[pd.DataFrame]", **whom: Any) -> Lists:
-        rows = db.recommend("blend", n=self.n, fallback="trending", **whom, **self._options)
+        rows = db.recommend(self._model, n=self.n, fallback="trending", **whom, **self._options)
         return {str(user): list(own) for user, own in rows.groupby("user_id").item_id}
 
 

@@ -1,158 +1,174 @@
-"""A published model's speed: one call, and PostgreSQL's function. live_load.py has the server.
+"""A published model's speed: single calls, and PostgreSQL's function. live_load.py has the server.
 
-Ids must be whole numbers. Every request is for a known user who brings three new items.
+Users and items must be numbered from 0.
 """
 
+import json
 import random
 import re
 import sqlite3
 import statistics
-import time
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-import cfsql
-from bench import measure
+from bench import live_calls, measure
 from bench.live_load import Load
 from bench.measure import show
-from cfsql.serving import target_at
-from cfsql.serving.target import Row, tables_of
+from bench.publishing import Publisher, publishers
+from cfsql.serving import publications, schema, target_at
+from cfsql.serving.target import Row
 
-_CALLS, _SNAPSHOT_CALLS, _SECONDS = 2_000, 100, 5
-
+_ROUNDS, _SECONDS, _EVENTS = 5, 3, 1_000_000
+_ITEMS = "array[(:a)::text, (:b)::text, (:c)::text]"
 _PGBENCH = r"""
 \set u random(0, :users)
 \set a random(0, :items)
 \set b random(0, :items)
 \set c random(0, :items)
-select * from cfsql.recommend((:u)::text, array[(:a)::text, (:b)::text, (:c)::text]);
 """
+# A thousand visitors have three views each, one robot has 20,000, and others have the rest.
+_RECORD = """
+    with recursive numbers (n) as (select 0 union all select n + 1 from numbers where n < :events)
+    insert into events (user_id, item_id, time, event)
+    select
+        case when n < 3000 then 'visitor ' || (n % 1000) when n < 23000 then 'robot'
+            else 'other ' || (n % 100000) end,
+        n * 7919 % :items, strftime('%Y-%m-%d %H:%M:%S.000000', 1700000000 + n, 'unixepoch'), 'view'
+    from numbers
+"""
+_SELL_OUT = "insert into availability select item_id, false from items where item_no * 7919 % 20"
+
+
+def made_up_catalogue(items: int, path: Path) -> Path:
+    """The log's items, and a tenth more that have not sold."""
+    chance, sizes = random.Random(0), {"category": 20, "brand": 500, "series": 8_000}
+    rows = [
+        {"item": item, "title": f"Item {item}", "is_new": item >= items}
+        | {name: f"{name[0]}{chance.randrange(size)}" for name, size in sizes.items()}
+        for item in range(items + items // 10)
+    ]
+    pd.DataFrame(rows).to_csv(path, index=False)
+    return path
 
 
 @dataclass(frozen=True)
 class LiveSpeed:
-    train: Path  # user and item, each numbered from 0
-    folder: Path
+    targets: dict[str, Path]  # by the tool that published each
+    release: Path | None
+    users: int
+    items: int
 
-    @property
-    def target(self) -> Path:
-        return self.folder / "one.sqlite"
+    def calls(self, title: str, kinds: Sequence[str]) -> None:
+        """The tools take turns, so that a noisy moment hits each."""
+        rounds = [
+            {name: self._timed(name, kinds, seed) for name in self.targets}
+            for seed in range(_ROUNDS)
+        ]
 
-    def highest_ids(self) -> dict[str, int]:
-        pairs = pd.read_csv(self.train)
-        return {"users": int(pairs["user"].max()), "items": int(pairs["item"].max())}
+        def median(tool: str, kind: str) -> float | str:
+            found = [one[tool][kind] for one in rounds if kind in one.get(tool, ())]
+            return statistics.median(found) if found else ""
 
-    def publish(self) -> None:
-        database = ("--db", self.folder / "one.duckdb")
-        measure.run(measure.cfsql("load", self.train, *database))
-        measure.run(measure.cfsql("tune", *database), measure.cfsql("fit", "tuned", *database))
-        limit = ("--memory-limit", "600MB")
-        publishing = measure.cfsql("publish", "tuned", "--to", self.target, *limit, *database)
-        cost = measure.run(publishing)
-        print(cost.output)
-        row = [cost.seconds, cost.cpu_seconds, cost.megabytes, self.target.stat().st_size / 1e6]
-        show("publish, after fit", ("seconds", "CPU seconds", "peak MB", "file MB"), [row])
-
-    def copy_ten_times(self) -> None:
-        """Disjoint copies with interleaved ids: copy 0 of user u is user 10 * u."""
-        tenfold = self.folder / "ten.sqlite"
-        target_at(tenfold).prepare()
-        with closing(sqlite3.connect(tenfold)) as db:
-            db.execute("pragma journal_mode = off")
-            db.execute("attach ? as one", [str(self.target)])
-            db.execute("create temp table copies (copy)")
-            db.executemany("insert into copies values (?)", [(copy,) for copy in range(10)])
-            for table in tables_of("published"):
-                names = [row[1] for row in db.execute(f"pragma table_info({table})")]
-                cells = [_in_a_copy(table, name) for name in names]
-                source = f"one.{table}" if cells == names else f"copies cross join one.{table}"
-                db.execute(f"insert into main.{table} select {', '.join(cells)} from {source}")
-            db.commit()
-            db.execute("pragma main.journal_mode = wal")
-
-    def calls(self) -> None:
-        from implicit.nearest_neighbours import CosineRecommender
-        from scipy.sparse import csr_matrix
-
-        warnings.simplefilter("ignore")
-        pairs = pd.read_csv(self.train)
-        matrix = csr_matrix(([1.0] * len(pairs), (pairs["user"], pairs["item"])))
-        peer = CosineRecommender(K=81)
-        peer.fit(matrix, show_progress=False)
-        with cfsql.connect(self.folder / "one.duckdb") as db:
-            snapshot = db.snapshot("tuned")
-        one, ten = cfsql.live(self.target), cfsql.live(self.folder / "ten.sqlite")
-        calls: dict[str, Callable[[int, list[int]], object]] = {
-            "live, the stored list alone": lambda user, items: one.recommend(user),
-            "live, with three new items": lambda user, items: one.recommend(user, items),
-            "the same on ten copies": lambda user, items: ten.recommend(
-                10 * user, [10 * item for item in items]
-            ),
-            "implicit's recommend": lambda user, items: peer.recommend(user, matrix[user], N=10),
-            "the snapshot": lambda user, items: snapshot.recommend(user),
-        }
-        chance, (users, items) = random.Random(0), matrix.shape
-        times: dict[str, list[tuple[float, float]]] = {name: [] for name in calls}
-        for _ in range(10):  # in turns, so that a noisy moment hits every call
-            for name, call in calls.items():
-                for _ in range((_SNAPSHOT_CALLS if name == "the snapshot" else _CALLS) // 10):
-                    asked = chance.randrange(users), chance.sample(range(items), 3)
-                    started, busy = time.perf_counter(), time.process_time()
-                    call(*asked)
-                    times[name].append((time.perf_counter() - started, time.process_time() - busy))
-        slowest = statistics.median(wall for wall, _ in times["the snapshot"])
         rows = []
-        for name, own in times.items():
-            wall, cpu = zip(*own, strict=True)
-            median, worst = statistics.median(wall), statistics.quantiles(wall, n=100)[-1]
-            rows.append(
-                [name, 1e3 * median, 1e3 * worst, 1e3 * statistics.median(cpu), slowest / median]
-            )
-        show(
-            "one list", ("call", "median ms", "99th percentile", "CPU ms", "snapshot / call"), rows
-        )
+        for kind in kinds:
+            ours, theirs, plain = median("cfsql", kind), median("release", kind), "plain"
+            ratio = theirs and float(ours) / float(theirs)
+            rows.append([kind, theirs, ours, ratio, float(ours) / float(median("cfsql", plain))])
+        show(title, ("call", "release, CPU ms", "cfsql", "cfsql / release", "/ plain"), rows)
 
-    def function(self, url: str) -> None:
+    def _timed(self, tool: str, kinds: Sequence[str], seed: int) -> dict[str, float]:
+        python = measure.python
+        if tool == "release" and self.release:
+            python = measure.installed(self.release, "python")
+            kinds = [one for one in kinds if not one.startswith("rank")]
+        asked = (self.targets[tool], self.users, self.items, seed, *kinds)
+        return dict(json.loads(measure.run(python(live_calls.__file__, *asked)).output))
+
+    def change(self, statement: str) -> None:
+        for target in self.targets.values():
+            with closing(sqlite3.connect(target)) as db, db:
+                db.execute(statement, {"events": _EVENTS, "items": self.items})
+
+    def ten_times_the_users(self, folder: Path) -> "LiveSpeed":
+        """A copy of our target, in which user u has the copies u + users, u + 2 * users, …"""
+        tenfold = folder / "ten.sqlite"
+        with closing(sqlite3.connect(self.targets["cfsql"])) as db:
+            db.execute("vacuum into ?", [str(tenfold)])
+        with closing(sqlite3.connect(tenfold)) as db, db:
+            for table in (one for one in schema.published().values() if "user_no" in one.columns):
+                for copy in range(1, 10):
+                    moved = {"user_no": 10**7 * copy, "user_id": self.users * copy}
+                    cells = [
+                        f"{one} + {moved[one]}" if one in moved else one for one in table.columns
+                    ]
+                    own = f"select user_no from users where user_id + 0 < {self.users}"
+                    db.execute(
+                        f"insert or ignore into {table.name} select {', '.join(cells)} "
+                        f"from {table.name} where user_no < {10**7} and user_no in ({own})"
+                    )
+        return LiveSpeed({"cfsql": tenfold}, None, 10 * self.users, self.items)
+
+    def function(self, url: str, folder: Path) -> None:
         """Copies the publication to the PostgreSQL at `url`, and calls it from one connection."""
-        with closing(sqlite3.connect(self.target)) as db, target_at(url) as target:
+        with closing(sqlite3.connect(self.targets["cfsql"])) as db, target_at(url) as target:
 
             def pages(table: str) -> Iterator[list[Row]]:
                 rows = db.execute(f"select * from {table}")
                 yield from iter(lambda: rows.fetchmany(1_000), [])
 
-            target.publish(pages)
-        script = self.folder / "pgbench.sql"
-        ids = [f"-D{name}={highest}" for name, highest in self.highest_ids().items()]
-        rows = []
-        for name, text in (("select 1", "select 1;"), ("cfsql.recommend", _PGBENCH)):
-            script.write_text(text)
+            publications.publish(target, pages, force=True)
+        calls = {"plain": "", "three new items": f", {_ITEMS}"}
+        for name, wanted in live_calls.FILTERS.items():
+            each = [f"{column}={one}" for column in wanted for one in _several(wanted[column])]
+            calls[name] = f", filter => '{{{','.join(each)}}}'"
+        script, rows = folder / "pgbench.sql", []
+        ids = (f"-Dusers={self.users - 1}", f"-Ditems={self.items - 1}")
+        for name, more in calls.items():
+            script.write_text(f"{_PGBENCH}select * from cfsql.recommend((:u)::text{more});")
             command = ["pgbench", "-n", "-M", "prepared", "-T", _SECONDS, "-f", script, *ids, url]
             found = re.search(r"latency average = ([\d.]+)", measure.run(command).output)
             rows.append([name, found and found[1]])
-        show("pgbench, with one client", ("call", "mean ms"), rows)
+        show("cfsql.recommend under pgbench, with one client", ("call", "mean ms"), rows)
+
+    def all_calls(self, folder: Path) -> None:
+        usual = ["plain", "three new items"]
+        self.calls("one call", [*usual, "rank 300 items", *live_calls.FILTERS])
+        self.ten_times_the_users(folder).calls("ten times the users", usual)
+        self.change(_RECORD)
+        recorded = ["three recorded events", "20,000 recorded events"]
+        self.calls(f"beside {_EVENTS:,} events", [*usual, *recorded])
+        self.change(_SELL_OUT)
+        self.calls("with 19 items in 20 sold out", usual)
+        self.change("delete from availability")
 
 
-def _in_a_copy(table: str, column: str) -> str:
-    if column.endswith("_id"):
-        return f"10 * {column} + copy"
-    is_number = column.endswith("_no") and column != "reason_no"
-    is_place = (table, column) == ("best_sellers", "rank")
-    return f"{column} + 1000000 * copy" if is_number or is_place else column
+def _several(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
 
 
-def live_speed(train: Path, folder: Path, postgres: str | None) -> None:
-    """It needs Linux and wrk, and pgbench if `postgres` names a database to publish to."""
-    speed = LiveSpeed(train, folder)
-    speed.publish()
-    speed.copy_ten_times()
-    speed.calls()
-    load = Load(speed.target, folder, **speed.highest_ids())
+def live_speed(
+    train: Path, folder: Path, release: Path | None, postgres: str | None, sample: int | None
+) -> None:
+    """It needs Linux and wrk, and pgbench if `postgres` names a database to publish to.
+
+    A call costs the same whatever the model, so this publishes `itemcf`, for `sample` users or all.
+    """
+    pairs = pd.read_csv(train)
+    users, items = sample or int(pairs["user"].max()) + 1, int(pairs["item"].max()) + 1
+    catalogue, served = made_up_catalogue(items, folder / "catalogue.csv"), folder / "users.csv"
+    pd.DataFrame({"user": range(users)}).to_csv(served, index=False)
+    each: dict[str, Publisher] = publishers(folder, release)
+    for one in each.values():
+        one.run("load", train, "--catalogue", catalogue)
+        one.publish("itemcf", served)
+    speed = LiveSpeed({name: one.target for name, one in each.items()}, release, users, items)
+    if postgres:
+        speed.function(postgres, folder)
+    load = Load(each["cfsql"].target, folder, users=users - 1, items=items - 1)
     load.rates()
     load.upheavals()
-    if postgres:
-        speed.function(postgres)
+    speed.all_calls(folder)

@@ -20,9 +20,10 @@ _CASES_A_CUSTOMER = 10
 # Chosen on the validation data. The purpose `reorder` publishes the same.
 MODEL: dict[str, Any] = {
     "mix": {"user": 1, "item": 0.6, "content": 0.2, "again": 0.4},
-    "user_side": {"k": 200, "power": 2, "vote_recency": 1, "gamma": 0.5},
-    "item_side": {"k": 50, "power": 3, "recency": 1},
-    "content_side": {"k": 40, "power": 2, "recency": 0.5},
+    **{"k": 50, "power": 3, "recency": 1},
+    "user_side": {"k": 200, "power": 2, "recency": 0, "vote_recency": 1, "gamma": 0.5},
+    "again_side": {"power": 1, "recency": 0.5},
+    "content_side": {"words": "title", "k": 40, "power": 2, "recency": 0.5},
     "trend": 1,
     "include_seen": True,
     "depth": 200,

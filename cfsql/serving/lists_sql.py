@@ -46,4 +46,11 @@ def postgres_functions() -> str:
     text, *parts = re.split(r"(?m)^(\{[a-z ]+\}):$", sql("functions.postgres"))
     for name, part in zip(parts[::2], parts[1::2], strict=True):
         text = text.replace(name, part.strip())
-    return re.sub(r"\{([a-z/]+)\}", lambda file: query(file[1]).replace("$", "asked."), text)
+    return re.sub(r"\{([a-z/]+)((?: -\w+)*)\}", _in_a_function, text)
+
+
+def _in_a_function(call: re.Match[str]) -> str:
+    text = query(call[1])
+    for flag in call[2].split():
+        text = text.replace(f"${flag[1:]}", "false")
+    return text.replace("$", "asked.")

@@ -48,6 +48,7 @@ def listed(session: Session, name: str, asked: Asked) -> list[Row] | None:
             return None
     if name == "recommend":
         known["has_caps"] = known["has_caps"] and known["capped"]
+        known["is_ruled"] = known["has_caps"] or known["pin_count"] > 0
     if name != "similar":
         known |= _votes(session, known)
     return _run(session, name, known)
@@ -68,7 +69,8 @@ def _filter(session: Session, known: Asked) -> Asked:
 
 
 def _votes(session: Session, known: Asked) -> Asked:
-    votes: Asked = {"has_list": known["personal"], "has_undone": False, "is_rebuilt": False}
+    votes: Asked = dict.fromkeys(("has_undone", "is_rebuilt", "is_settled"), False)
+    votes["has_list"] = known["personal"]
     if known["personal"] and (known["has_events"] or known.get("items")):
         votes |= _voters(session, known | votes)
     if votes.get("disputed"):
@@ -79,6 +81,7 @@ def _votes(session: Session, known: Asked) -> Asked:
             "emptied": [item_no for item_no, is_emptied in undone if is_emptied],
             "has_undone": bool(undone),
             "is_rebuilt": is_rebuilt,
+            "is_settled": True,
             "has_list": not is_rebuilt,
         }
         votes |= _voters(session, known | votes)

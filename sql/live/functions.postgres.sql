@@ -1,6 +1,8 @@
 -- PostgreSQL's list functions. Each {name} stands for that file's query, and reads its parameters
 -- from the block `asked`. They run with their owner's rights, so a caller needs only the schema's
 -- usage. One plan serves every call, and it runs in one process, which keeps the order of a queue.
+-- That plan must look rows up by index, however many it expects.
+-- Each call sets up its whole plan, so {name -flag} is the query without the steps of that flag.
 -- Output: recommend, similar_items, rank_items, and what those use
 
 do $body$ begin
@@ -68,6 +70,7 @@ declare
     filter text[] := array_remove($5, null);
     placement text := $7;
     skipped integer := $8;
+    is_ruled boolean;
     {voting variables}
     {shared variables}
 begin
@@ -75,7 +78,16 @@ begin
     {shared steps}
     has_caps := has_caps and capped;
     {voting steps}
-    return query select row_number() over () + skipped, * from ({recommend}) as listed;
+    is_ruled := has_caps or pin_count > 0;
+    if is_ruled or has_undone then
+        return query select row_number() over () + skipped, * from ({recommend}) as listed;
+    elsif is_filtered then
+        return query select row_number() over () + skipped, *
+        from ({recommend -is_ruled -has_undone}) as listed;
+    else
+        return query select row_number() over () + skipped, *
+        from ({recommend -is_ruled -has_undone -is_filtered}) as listed;
+    end if;
 end
 $body$;
 
@@ -176,6 +188,9 @@ set search_path = cfsql, pg_temp
 set plan_cache_mode = force_generic_plan
 set max_parallel_workers_per_gather = 0
 set jit = off
+set enable_seqscan = off
+set enable_mergejoin = off
+set random_page_cost = 1
 set extra_float_digits = 1
 
 {shared variables}:
@@ -218,6 +233,7 @@ set extra_float_digits = 1
 {voting variables}:
     has_list boolean := personal;
     has_undone boolean := false;
+    is_settled boolean := true;
     is_rebuilt boolean := false;
     voters text[];
     weights text[];
@@ -227,7 +243,12 @@ set extra_float_digits = 1
 
 {voting steps}:
     if personal and (has_events or cardinality(items) > 0) then
-        {voting}
+        select
+            array_agg(item_no) filter (where weight is not null),
+            array_agg(weight) filter (where weight is not null),
+            array_agg(item_no) filter (where weight is null)
+        into voters, weights, disputed
+        from ({lists/voters -is_rebuilt -is_settled}) as found;
     end if;
     if disputed is not null then
         select array_agg(item_no), array_agg(item_no) filter (where is_emptied)
@@ -236,13 +257,10 @@ set extra_float_digits = 1
         has_undone := undone is not null;
         is_rebuilt := has_undone and not is_bought_only;
         has_list := not is_rebuilt;
-        {voting}
+        select
+            array_agg(item_no) filter (where weight is not null),
+            array_agg(weight) filter (where weight is not null),
+            array_agg(item_no) filter (where weight is null)
+        into voters, weights, disputed
+        from ({lists/voters}) as found;
     end if;
-
-{voting}:
-    select
-        array_agg(item_no) filter (where weight is not null),
-        array_agg(weight) filter (where weight is not null),
-        array_agg(item_no) filter (where weight is null)
-    into voters, weights, disputed
-    from ({lists/voters}) as found;

@@ -1,11 +1,14 @@
 -- The live list: a user's stored list, moved by the votes of what they have touched since.
 -- It is the last step of a call, after placement.sql, wanted.sql and voters.sql in lists/.
 -- `from NAME(x)` stands for lists/NAME.sql, meanings.sql or ledger.sql, with x as its first input.
--- Input:  items, reasons; $n, the columns of placement.sql, and the parameters of those files
+-- Input:  items, reasons; $n, $is_ruled (by pins or caps), the columns of placement.sql, and the
+--         parameters of those files
 -- Output: item_id, score, title, reason, in order
 -- Ties:   go to the stored rank, then to the smaller id. Rounding keeps a float's last bits
 --         from deciding them.
--- A cross join tells SQLite to read its tables in the order given.
+-- A cross join tells SQLite to read its tables in the order given. The last step looks its values
+-- up one by one, since a join could lose the order.
+-- noqa: disable=ST03,LT14
 with my_list as not materialized (
     select * from stored()
 ),
@@ -84,17 +87,21 @@ queue as not materialized (
     union all
     select item_no, null as stored_rank, null as score, null as best_vote, reason_no
     from fillers()
-    where item_no not in (select item_no from my_list union all select item_no from ballots)
+    where item_no not in (
+        select item_no from my_list
+        union all
+        select item_no from ballots
+    )
 ),
 
 -- 3. Keep the first N that the live rules allow.
 chosen as (
     select *, false as is_pinned
     from (select * from allowed(queue) limit +$n) as plain  -- noqa: AM09
-    where not $has_caps and $pin_count = 0
+    where not $is_ruled
     union all
     select * from ruled(queue)
-    where $has_caps or $pin_count > 0
+    where $is_ruled
 )
 
 -- A side that is alone keeps its own scores. The reason is the largest single term of the score.

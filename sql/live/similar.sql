@@ -1,6 +1,7 @@
 -- An item's stored neighbours, under the live rules. In PostgreSQL it is cfsql.similar_items().
 -- Input:  items, neighbours; $item_id, $n, and the parameters of lists/allowed.sql
 -- Output: item_id, score, title, reason, in order
+-- noqa: disable=ST03
 with viewed as not materialized (
     select * from items
     where item_id = $item_id

@@ -6,6 +6,7 @@
 --         $wanted_names
 -- Output: queue
 -- Each check is a subquery for one row, so that PostgreSQL never hashes a whole table for it.
+-- noqa: disable=ST03,AM09
 select * from queue
 where case
     when $is_filtered and (
@@ -13,60 +14,64 @@ where case
         where
             item_no = queue.item_no and name = $narrowest
             and name || '=' || value in (select value from json_each($wanted))
-        limit 1  -- noqa: AM09
+        limit 1
     ) is null then false
-    else (select
-        case
-            when (
+    when (
+        select true from items
+        where item_no = queue.item_no and (
+            (
                 select true from availability
                 where item_id = items.item_id and not available
-                limit 1  -- noqa: AM09
-            ) then false
-            when $is_filtered and exists (
-                select 1 from json_each($wanted_names) as names
-                where (
-                    select true from attributes
-                    where
-                        item_no = items.item_no and name = names.value
-                        and name || '=' || attributes.value in (select value from json_each($wanted))
-                    limit 1  -- noqa: AM09
-                ) is null
-            ) then false
-            when $exclude is not null and items.item_id in (select value from json_each($exclude))
-                then false
-            when
-                not $include_seen and $items is not null
-                and items.item_id in (select value from json_each($items))
-                then false
-            when (
-                select true from history
-                where
-                    user_no = $user_no and item_no = items.item_no and bars
-                    and (meaning = 'refusal' or not $include_seen)
-                limit 1  -- noqa: AM09
-            ) then false
-            when (
-                select true from excluded_pairs
-                where
-                    placement_no = $placement_no
-                    and user_no = $user_no and item_no = items.item_no
-            ) then false
-            when not $has_events then true
-            when (
-                select true from events
-                where user_id = $user_id and item_id = items.item_id
-                limit 1  -- noqa: AM09
-            ) is null then true
-            else not exists (
-                with theirs as (
-                    select event, quantity, basket_id from events
-                    where user_id = $user_id and item_id = items.item_id
-                )
-
-                select 1 from meanings(theirs)
-                where bars and (meaning = 'refusal' or not $include_seen)
+                limit 1
             )
-        end
-    from items
-    where items.item_no = queue.item_no)
+            or ($exclude is not null and item_id in (select value from json_each($exclude)))
+            or (
+                $items is not null and not $include_seen
+                and item_id in (select value from json_each($items))
+            )
+        )
+    ) then false
+    when $is_filtered and exists (
+        select 1 from json_each($wanted_names) as names
+        where names.value <> $narrowest and (
+            select true from attributes
+            where
+                item_no = queue.item_no and name = names.value
+                and name || '=' || attributes.value in (select value from json_each($wanted))
+            limit 1
+        ) is null
+    ) then false
+    when (
+        select true from history
+        where
+            user_no = $user_no and item_no = queue.item_no
+            and bars and (meaning = 'refusal' or not $include_seen)
+        limit 1
+    ) then false
+    when (
+        select true from excluded_pairs
+        where placement_no = $placement_no and user_no = $user_no and item_no = queue.item_no
+    ) then false
+    when not $has_events then true
+    else (
+        select
+            case
+                when (
+                    select true from events
+                    where user_id = $user_id and item_id = items.item_id
+                    limit 1
+                ) is null then true
+                else not exists (
+                    with theirs as (
+                        select event, quantity, basket_id from events
+                        where user_id = $user_id and item_id = items.item_id
+                    )
+
+                    select 1 from meanings(theirs)
+                    where bars and (meaning = 'refusal' or not $include_seen)
+                )
+            end
+        from items
+        where item_no = queue.item_no
+    )
 end;

@@ -2,6 +2,7 @@
 -- Input:  best_sellers; $is_bought_only, $is_filtered, $n, and the parameters of filtered.sql
 -- Output: fillers (item_no, rank, reason_no)
 -- SQLite may ignore an order that has no limit.
+-- noqa: disable=ST03
 with line as not materialized (
     select item_no, rank, reason_no from best_sellers
     where placement_no = $placement_no and not $is_bought_only

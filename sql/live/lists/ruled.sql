@@ -4,6 +4,7 @@
 -- Input:  queue, pins; $n, $skipped (the items of earlier pages), $has_caps, $pin_count, and the
 --         parameters of allowed.sql
 -- Output: the first N of the queue, in order, with is_pinned
+-- noqa: disable=ST03
 with recursive my_pins as materialized (
     select item_no, rank - $skipped as pin_rank from pins
     where placement_no = $placement_no
@@ -48,14 +49,15 @@ walk (turn, taken, tally) as (
     cross join pool as coming
     where walk.taken < $n and coming.turn = (
         select later.turn from pool as later
-        where later.turn > walk.turn and (
-            select true from caps
-            where
-                placement_no = $placement_no and item_no = later.item_no
-                and length(walk.tally) - length(replace(walk.tally, '<' || cap_no || '>', ''))
-                >= cap * length('<' || cap_no || '>')
-            limit 1  -- noqa: AM09
-        ) is null
+        where
+            later.turn > walk.turn and (
+                select true from caps
+                where
+                    placement_no = $placement_no and item_no = later.item_no
+                    and length(walk.tally) - length(replace(walk.tally, '<' || cap_no || '>', ''))
+                    >= cap * length('<' || cap_no || '>')
+                limit 1  -- noqa: AM09
+            ) is null
         limit 1  -- noqa: AM09
     )
 ),

@@ -3,6 +3,7 @@
 -- Input:  history; $user_no, $liked, the list $disputed, and the parameters of unlearned.sql
 -- Output: settled (item_no, time, kind, act, is_hit, standing), and `stood`, which is what voted
 --         in the publication, or null for a recorded event
+-- noqa: disable=ST03
 with disputed as (
     select cast(value as integer) as item_no from json_each($disputed)
 ),

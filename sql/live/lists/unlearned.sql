@@ -2,6 +2,7 @@
 -- event if user, item, meaning and basket agree, or the time where one of the two has no basket.
 -- Input:  events, items, history; $user_id, $user_no
 -- Output: unlearned (item_no, time, rating), with the columns of meanings.sql
+-- noqa: disable=ST03
 with latest as (
     select item_id, time, event, quantity, rating, basket_id from events
     where user_id = $user_id

@@ -1,8 +1,8 @@
 -- The request's items and the user's new events vote: the latest 20 items, fading step by step.
 -- A stored list that rests on something undone gives way to the votes of the user's history.
 -- Input:  items, history, publication, event_weights, step_weights; the columns of placement.sql,
---         $user_id, the list $items; the list $disputed from a first run of this file, and
---         $is_rebuilt
+--         $user_id, the list $items; $is_rebuilt; and $is_settled in a second run, with the
+--         list $disputed from the first
 -- Output: item_no, weight. A row without a weight names a disputed item: a recorded event may have
 --         taken its votes back, or a low rating may silence it.
 with fresh as materialized (
@@ -56,7 +56,9 @@ visit as (
             where placement_no = $placement_no and kind = one.meaning
         ), 1) as weight
     from voting_events as one
-    where item_no not in (select cast(value as integer) from json_each($disputed)) or exists (
+    where not $is_settled or item_no not in (
+        select cast(value as integer) from json_each($disputed)
+    ) or exists (
         with ledger as materialized (
             select * from settled()
         )

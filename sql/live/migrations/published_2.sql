@@ -2,6 +2,7 @@
 -- It did not say what its events were, so each pair counts as one choice, and a look still bars.
 -- Input:  format 1's tables, each named old_NAME
 -- Output: rows in the tables of published.sql
+-- noqa: disable=AL03
 insert into publication select published_at, false, null, null from old_publication;
 
 insert into users select user_id, user_no, null from old_users;

@@ -8,10 +8,18 @@ with erasures as (
         unnest(cast($times as bigint[])) as erased_at
 ),
 
+users as (
+    select distinct user_id from events
+),
+
+secrets as (
+    select distinct secret from erasures
+),
+
 hashed as (
     select users.user_id, sha256(secrets.secret || sha256(users.user_id)) as digest
-    from (select distinct user_id from events) as users
-    cross join (select distinct secret from erasures) as secrets
+    from users
+    cross join secrets
 ),
 
 erased as (
