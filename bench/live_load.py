@@ -22,7 +22,7 @@ from typing import Any
 import cfsql
 from bench import measure
 from bench.measure import show
-from cfsql.serving import target_at
+from cfsql.serving import publications, schema, target_at
 from cfsql.serving.target import Row
 
 _SECONDS = 4
@@ -31,11 +31,12 @@ _SLICE = 2_000  # the users and items that have rows in each of the ten publicat
 _WATCHED = 10**9  # a user who has no events, and user 0's list
 _WRK = """
 local users, items, cart = {users}, {items}, {cart}
+wrk.headers.Authorization = "Bearer {token}"
 request = function()
     local user = math.random(0, users)
     if math.random(20) == 1 then
         local event = string.format('{{"user_id": %d, "item_id": %d}}', user, math.random(0, items))
-        return wrk.format("POST", "/events", {{Authorization = "Bearer {token}"}}, event)
+        return wrk.format("POST", "/events", nil, event)
     end
     local path = "/recommend?user=" .. user
     for _ = 1, cart do path = path .. "&item=" .. math.random(0, items) end
@@ -132,22 +133,22 @@ class Load:
 
     def _publish(self, target: Path, version: int) -> None:
         """Version 1 has other item numbers and reversed lists, so that a mix of the two shows."""
-        shifted = {name: f"{name} + {version}" for name in ("item_no", "voter_no", "neighbour_no")}
         with closing(sqlite3.connect(self.published)) as db, target_at(target) as opened:
 
-            def pages(table: str) -> Iterator[list[Row]]:
-                names = [row[1] for row in db.execute(f"pragma table_info({table})")]
-                cells = [shifted.get(name, name) for name in names]
-                if table == "candidates" and version:
-                    cells[names.index("share")] = "rank / 5050.0"
-                is_large = table in ("candidates", "history", "votes", "neighbours")
-                where = f"where {names[0]} <= {_SLICE}" if is_large else ""
-                rows = db.execute(f"select {', '.join(cells)} from {table} {where}")
+            def pages(name: str) -> Iterator[list[Row]]:
+                table = schema.published()[name]
+                changed = {column: f"{column} + {version}" for column in table.item_columns}
+                if name == "candidates" and version:
+                    changed["share"] = "rank / 5050.0"
+                cells = ", ".join(changed.get(column, column) for column in table.columns)
+                is_large = name in ("candidates", "history", "votes", "neighbours")
+                owner = table.columns[0 if table.is_shared else 1] if is_large else 0
+                rows = db.execute(f"select {cells} from {name} where {owner} <= {_SLICE}")
                 yield from iter(lambda: rows.fetchmany(1_000), [])
-                if table == "users":
-                    yield [(str(_WATCHED), 1)]
+                if name == "users":
+                    yield [(str(_WATCHED), 1, None)]
 
-            opened.publish(pages)
+            publications.publish(opened, pages, force=True)
 
 
 def _sum(pattern: str, report: str) -> int:

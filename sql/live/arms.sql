@@ -8,7 +8,7 @@ with watched as (
     where trial_no = $trial_no and assigned_at < $until
 ),
 
-recorded as (
+recorded as (  -- noqa: ST03
     select events.user_id, item_id, time, event, quantity, basket_id, '' as placement
     from watched
     inner join events on watched.user_id = events.user_id
@@ -21,12 +21,11 @@ deeds as (
 
 shop as (
     select
-        has_sales or exists (select 1 from deeds where meaning = 'sale') as has_sales,
-        exists (
-            select 1 from deeds
-            where kind = lower($goal) and meaning not in ('sale', 'choice')
-        ) as is_goal_worthless
-    from publication
+        (select has_sales from publication)
+        or count(case when meaning = 'sale' then 1 end) > 0 as has_sales,
+        count(case when kind = lower($goal) and meaning not in ('sale', 'choice') then 1 end) > 0
+            as is_goal_worthless
+    from deeds
 ),
 
 -- The usual goal is a sale wherever there are sales. What was undone in full reaches no goal.

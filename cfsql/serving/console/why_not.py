@@ -151,6 +151,8 @@ class _Case:
 
     def _placed(self, entry: Listed | None, it_comes: str) -> Cause:
         view = self.view
+        if entry is None and self.facts.is_bought_only:
+            return Cause("far down", "It is not among the purchases that are kept for this list.")
         if entry is None:
             return Cause("far down", f"It is not among the first {values.MAX_N:,} of this list.")
         rank = entry["rank"]

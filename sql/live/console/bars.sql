@@ -7,7 +7,7 @@ with wanted as materialized (
     select * from wanted()
 ),
 
-recorded as (
+recorded as (  -- noqa: ST03
     select event, quantity, basket_id from events
     where user_id = $user_id and item_id = $item_id
 ),
@@ -27,10 +27,11 @@ found as (
     where meaning <> 'refusal' and bars and not $include_seen
     union
     select 3 as turn, 'never bought' as cause, '' as detail
-    where $is_bought_only and not exists (
-        select 1 from theirs
-        where standing > 0 and bars
-    )
+    where
+        $is_bought_only and not exists (
+            select 1 from theirs
+            where standing > 0 and bars
+        )
     union
     select 4 as turn, 'sold out' as cause, '' as detail from availability
     where item_id = $item_id and not available
@@ -53,7 +54,7 @@ found as (
     select 7 as turn, 'filter' as cause, name as detail from wanted
     where name not in (
         select attributes.name from attributes
-        inner join wanted on attributes.name = wanted.name and attributes.value = wanted.value
+        inner join wanted as met on attributes.name = met.name and attributes.value = met.value
         where attributes.item_no = $item_no
     )
 )

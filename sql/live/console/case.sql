@@ -9,17 +9,14 @@ select
     items.item_no,
     candidates.rank as stored_rank,
     candidates.plain_rank,
-    exists (
-        select 1 from rules
-        where placement_no = placements.placement_no and rule = 'variety'
-    ) as has_variety,
-    exists (
-        select 1 from rules
-        where placement_no = placements.placement_no and rule = 'max_per'
-    ) as has_caps
+    variety.rule is not null as has_variety,
+    cap.rule is not null as has_caps
 from placements
 left join users on users.user_id = $user_id
 left join items on items.item_id = $item_id
+left join rules as variety
+    on placements.placement_no = variety.placement_no and variety.rule = 'variety'
+left join rules as cap on placements.placement_no = cap.placement_no and cap.rule = 'max_per'
 left join candidates
     on
         placements.placement_no = candidates.placement_no

@@ -1,7 +1,7 @@
 -- A customer's latest events, published or recorded, with one row for each item and meaning.
 -- Input:  users, history, items, events; $user_id
 -- Output: history (item_id, kind, meaning, time), the latest first. A row without a kind has null.
-with recorded as (
+with recorded as (  -- noqa: ST03
     select item_id, time, event, quantity, basket_id from events
     where user_id = $user_id
     order by time desc

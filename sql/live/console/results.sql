@@ -11,7 +11,7 @@ with recorded as (
     where time >= $clicks_since and time < $until
 ),
 
-watched as (
+watched as (  -- noqa: ST03
     select user_id, min(time) as since from recorded
     where placement is not null
     group by user_id

@@ -3,7 +3,7 @@
 -- Input:  recorded (events, with their placement), watched (user_id, since), users, history,
 --         items; $until
 -- Output: standing_events (user_id, item_id, time, placement, kind, meaning, standing)
-with both_sources as (
+with both_sources as (  -- noqa: ST03
     select user_id, item_id, time, event, quantity, basket_id, placement, 1 as is_recorded
     from recorded
     union all
@@ -42,7 +42,7 @@ counted as (
     where is_recorded = 1 or 0 = case when meaning = 'undo' then records_undo else records_act end
 ),
 
-disputed as (
+disputed as (  -- noqa: ST03
     select * from counted
     where has_undo = 1 and meaning not in ('refusal', 'impression')
 )
