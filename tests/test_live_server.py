@@ -25,6 +25,7 @@ from server_support import TOKEN, behind_nginx, serving
 from support import ROOT, cli
 
 import cfsql
+from cfsql.serving import target_at, trial
 from cfsql.serving.console.results import results
 from cfsql.serving.http.gate import COOKIE, console_pass
 
@@ -311,11 +312,13 @@ def test_it_takes_the_target_and_the_trial_of_the_sites_file():
         '[trial]\nplacement = "home"\ncontrol = 0.999\ncontrol_placement = "sale"\n'
     )
     assert "cfsql init" in cli("serve", status=2).stderr
-    with serving(None, "--config", "site/cfsql.toml") as server:
+    with target_at("site/shop.sqlite") as target:
+        trial.set_standing(target, "home", 0.999, "sale")
+    with serving(None, "--config", "site/cfsql.toml", "--new-trial") as server:
         answer = server.answer(user=ANN, n=1)
         assert (answer["arm"], answer["items"][0]["item_id"]) == ("control", "spoon")
         assert "arm" not in server.answer(user=ANN, placement="sale")
-    assert "In trial 1, an arm" in cli("outcome", cwd="site", status=1).stderr
+    assert "In trial 2, an arm" in cli("outcome", cwd="site", status=1).stderr
 
 
 @pytest.mark.slow

@@ -19,7 +19,8 @@ def results(target: Target, days: int = 30) -> list[dict[str, Any]]:
     tomorrow = now().replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(1)
     since = tomorrow - timedelta(days)
     dates = [since.date() + timedelta(number) for number in range(days)]
-    models = dict(target.rows("select name, model from placements order by placement_no"))
+    published = target.rows("select name, model from placements order by placement_no")
+    models: dict[str, str] = dict(published)
     rows = target.rows(
         query(target, "results"), since=since, until=tomorrow, clicks_since=since - _CREDIT
     )
@@ -37,5 +38,5 @@ def results(target: Target, days: int = 30) -> list[dict[str, Any]]:
             **dict(zip((*_COUNTS, "click_rate"), totals.get(name, (0, 0, 0, None)), strict=True)),
             "days": [on(day, name) for day in dates],
         }
-        for name in models | totals
+        for name in dict.fromkeys([*models, *totals])
     ]

@@ -45,7 +45,7 @@ class Gate:
 
 
 def _is_read(request: HTTPConnection) -> bool:
-    return request.scope["method"] == "GET" or request.scope["path"] == "/rank"
+    return bool(request.scope["method"] == "GET" or request.scope["path"] == "/rank")
 
 
 def _outsider(request: HTTPConnection) -> Response | None:

@@ -41,15 +41,24 @@ def serve(
             "Put a long, random one in CFSQL_TOKEN."
         )
     _check_free(host, port)
-    with live(target, **options) as opened:  # any trial starts here, once for all workers
-        if standing and options["control"] is None:
-            trial.set_standing(opened.target, **standing)
+    _start_any_trial(target, standing, options)
     settings = {
         "live": options | {"target": target, "new_trial": False},
         "uvicorn": {"host": host, "port": port, "workers": workers},
     }
     os.environ[_SETTINGS] = json.dumps(settings)
     os.execv(sys.executable, [sys.executable, "-P", "-m", __name__])
+
+
+def _start_any_trial(target: str, standing: Mapping[str, Any], options: dict[str, Any]) -> None:
+    """Once for all workers. --control wins over the file's trial."""
+    if not standing or options["control"] is not None:
+        live(target, **options).close()
+        return
+    with live(target, **options | {"new_trial": False}) as opened:
+        if options["new_trial"]:
+            trial.end_standing(opened.target)
+        trial.set_standing(opened.target, **standing)
 
 
 def _token() -> str | None:

@@ -120,7 +120,7 @@ Events = Annotated[
 class Ranking(Body):
     user: Text | None = None
     items: list[Text] = Field(max_length=MAX_RANKED)
-    placement: Text | None = None
+    placement: str | None = None
 
 
 class Merging(Body):

@@ -53,7 +53,7 @@ def add_reads(routes: APIRouter, live: Live, metrics: Metrics) -> None:
         # SQLite answers sooner than another thread could be woken.
         return call(*given) if live.is_in_process else await reading(call, *given)
 
-    def with_arm(answer: dict[str, Any], user: object, placement: object) -> Response:
+    def with_arm(answer: dict[str, Any], user: object, placement: str | None) -> Response:
         arm = live.arm(user, placement)
         return JSONResponse(answer | {"arm": arm} if arm else answer)
 
