@@ -15,8 +15,13 @@ from cfsql.serving.lists import MAX_RANKED
 from cfsql.serving.values import MAX_EVENTS, MAX_EXCLUDED, MAX_ITEMS, MAX_N, MAX_TEXT
 
 _FILTER = "filter."
-_TEXT = {"type": ["string", "number"], "minLength": 1, "maxLength": MAX_TEXT}
-_TIME = {"type": ["string", "number"], "description": "ISO 8601, or Unix seconds or milliseconds."}
+_TEXT = {"anyOf": [{"type": "string", "minLength": 1, "maxLength": MAX_TEXT}, {"type": "number"}]}
+_TIME = {
+    "anyOf": [
+        {"type": "string", "description": "ISO 8601."},
+        {"type": "number", "description": "Unix seconds or milliseconds."},
+    ]
+}
 
 # `Live` reads these two, so that an id or a time means the same over HTTP and in Python.
 Text = Annotated[Any, Described(_TEXT)]
