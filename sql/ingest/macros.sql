@@ -15,6 +15,26 @@ create or replace temp macro as_text(cell) as case
     else cast(cell as varchar)
 end;
 
+-- The lines of text files. An empty one is null.
+create or replace temp macro lines_of(paths, max_line) as table (
+    select
+        content,
+        cast(file_index as integer) as file_no
+    from read_csv(
+        paths,
+        auto_detect = false,
+        header = false,
+        delim = '',
+        quote = '',
+        escape = '',
+        new_line = '\n',
+        columns = { 'content': 'varchar' },
+        hive_partitioning = false,
+        max_line_size = max_line,
+        buffer_size = 2 * max_line
+    )
+);
+
 -- A cell without its padding; null if nothing is left.
 create or replace temp macro tidy(cell) as case
     when contains(cell, chr(9)) then nullif(trim(cell, concat(' ', chr(9), chr(160))), '')
@@ -58,7 +78,7 @@ create or replace temp macro ungrouped(cell, mark) as case
         then replace(replace(cell, '.', ''), ',', '.')
     when mark <> ',' and regexp_full_match(cell, '-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?')
         then case when mark = '.' or cell like '%,%.%' then replace(cell, ',', '') end
-    else replace(regexp_replace(cell, '(\d)[ \xa0\x{2009}\x{202f}''](\d{3})', '\1\2', 'g'), ',', '.')
+    else replace(regexp_replace(cell, '(\d)[\s\xa0\x{202f}''](\d{3})', '\1\2', 'g'), ',', '.')
 end;
 
 create or replace temp macro as_amount(cell, mark) as coalesce(
@@ -119,10 +139,13 @@ end;
 create or replace temp macro in_english(cell) as regexp_replace(
     regexp_replace(cell, '^(\d\d?)\. ', '\1 '),
     '[^\d\s,.:-]{3,}\.?',
-    strftime(make_date(2000, list_position(list_transform([
-        'jan|ene|gen', 'fe[bv]', 'mar|mrz|maa|mrt', 'a[pbv]r', 'ma[iyg]|mei', 'jui?n|giu',
-        'jui?l|lug', 'aug|aou|ago', 'se[pt]', 'o[cktu]t', 'nov', 'd[ei][cz]'
-    ], lambda name: regexp_matches(lower(strip_accents(cell)), '\b(' || name || ')')), true), 1), '%b')
+    strftime(make_date(2000, list_position([
+        regexp_matches(lower(strip_accents(cell)), '\b(' || name || ')')
+        for name in [
+            'jan|ene|gen', 'fe[bv]', 'mar|mrz|maa|mrt', 'a[pbv]r', 'ma[iyg]|mei', 'jui?n|giu',
+            'jui?l|lug', 'aug|aou|ago', 'se[pt]', 'o[cktu]t', 'nov', 'd[ei][cz]'
+        ]
+    ], true), 1), '%b')
 );
 
 -- BST is the time of Britain and of Bangladesh.

@@ -110,7 +110,7 @@ def _fields(name: str, expression: str, value: Any) -> _Fields:
     fields: _Fields = {}
     for inner, part in value.items():
         known = {"id": f"{name} id", "type": "event" if name == "item" else inner}
-        fields |= _fields(known.get(inner, inner), f"{expression}.{wording.name(inner)}", part)
+        fields |= _fields(known.get(inner) or inner, f"{expression}.{wording.name(inner)}", part)
     return fields
 
 

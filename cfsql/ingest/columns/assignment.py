@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from cfsql.errors import DataError
 from cfsql.ingest.columns.checks import SEVERAL, Claim, are, are_kinds, nobody, refutation
 from cfsql.ingest.failures import ShapeError
-from cfsql.ingest.names import EVENT_VALUE, NUMBER, TIME, VAGUE, VISITS, key
+from cfsql.ingest.names import EVENT_VALUE, TIME, VAGUE, VISITS, key
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import Subject, called, tiers
 from cfsql.ingest.sources.delimited import LISTS_HINT
@@ -117,7 +117,8 @@ def _by_option(roles: Roles) -> None:
 
 def _by_name(roles: Roles, role: str) -> None:
     """Takes the free column with the most telling name that its values do not refute."""
-    table, names, refuted = roles.table, roles.table.names, {}
+    table, names = roles.table, roles.table.names
+    refuted: dict[int, str] = {}
     for tier in tiers(role, names, roles.subject, roles.reading):
         free = [at for at in tier if at not in roles.positions.values()]
         refuted |= {at: why for at in free if (why := refutation(role, roles.claim(role, at)))}
@@ -176,10 +177,11 @@ def _by_position(roles: Roles) -> None:
             f"{table.label} has {width} columns and no header. Say which is which, as in "
             f"--columns user=1,item=2{more}"
         )
-    found = {}
+    found: dict[str, int] = {}
     if subject.has_pairs and width > 2:
         if kinds := [at for at in places[1:3] if are_kinds(table.values(at))]:
-            places.remove(found.setdefault("event", kinds[0]))
+            found["event"] = kinds[0]
+            places.remove(kinds[0])
         is_time = places[2:] and are(TIME, table.values(places[2]), 0.5)
         order += ["time", "rating"] if is_time else ["rating", "time"]
     elif subject.keeps_record:
@@ -190,11 +192,11 @@ def _by_position(roles: Roles) -> None:
         if why := refutation(role, roles.claim(role)):
             _refuse(roles, role, roles.positions[role], why)
     stars = table.values(roles.positions["rating"]) if "rating" in roles.positions else []
-    if roles.is_strict("rating") and are(r"\D{5,}", stars) and not are(NUMBER, stars, 0):
-        fewer, more = sorted((2, 3), key=lambda at: len(set(table.values(at))))
+    if roles.is_strict("rating") and are(r"(?i)(?!n/?a|null|none)\D{3,}", stars):
+        kind, item = sorted((2, 3), key=lambda at: len(set(table.values(at))))
         raise DataError(
             f"{table.label} has no header, and column 3 holds words such as {stars[0][:40]!r}. Say "
-            f"which column is which, as in --columns user=1,item={more},event={fewer}."
+            f"which column is which, as in --columns user=1,item={item},event={kind}."
         )
 
 

@@ -39,14 +39,13 @@ def is_table(opener: Opener, label: str, lines: Sequence[str]) -> bool:
 
 
 def opened(opener: Opener, label: str, lines: list[str], chunks: Iterator[str]) -> Opened:
-    reading, notes = opener.reading, []
-    above = _title_lines(lines[:HEAD_ROWS]) if reading.header is None else 0
-    if above and reading.layout != "matrix":
-        notes = [
-            f"Warning: {label} begins with {lines[0].strip()[:60]!r}, which was skipped as a "
-            "title. If it is data, pass --no-header."
-        ]
-    above, path = above if notes else 0, opener.new_path()
+    reading = opener.reading
+    may_have_title = reading.header is None and reading.layout != "matrix"
+    above, path = _title_lines(lines[:HEAD_ROWS]) if may_have_title else 0, opener.new_path()
+    warning = (
+        f"Warning: {label} begins with {lines[0].strip()[:60]!r}, which was skipped as a title. "
+        "If it is data, pass --no-header."
+    )
     text.write(label, chain(["".join(lines[above:])], chunks), path)
     head, checksum = lines[above : above + HEAD_ROWS], 0
     # Baskets are named after the text, so they are new unless the same file comes again.
@@ -54,9 +53,15 @@ def opened(opener: Opener, label: str, lines: list[str], chunks: Iterator[str]) 
         checksum = zlib.crc32(line.strip().encode(), checksum)
     prefix = f"{checksum:08x}" if reading.layout == "baskets" else None
     marks = _separators(opener, label, head)
-    remark = _REMARK if prefix else None
-    quotes = reading.quotes is not False
-    found = opener.run("split_lines", path, marks=marks, quotes=quotes, remark=remark)
+    found = opener.run(
+        "split_lines",
+        path,
+        separator="|".join(r"[ \t]" if mark == " " else re.escape(mark) for mark in marks),
+        mark=marks[0],
+        is_spaced=" " in marks,
+        quotes=reading.quotes is not False,
+        remark=_REMARK if prefix else None,
+    )
     rows = [row["cells"] for row in found]
     if reading.layout == "matrix" or (prefix and reading.header is not False and _is_one_hot(rows)):
         opener.run("matrix", prefix=prefix, no=_NO, yes=_YES, **_matrix(label, rows, reading))
@@ -65,6 +70,7 @@ def opened(opener: Opener, label: str, lines: list[str], chunks: Iterator[str]) 
     names = ["user", "item", "rating"][: 3 if reading.layout == "matrix" else 2]
     opener.engine.connection.execute(f"alter table cf.reshaped rename to reshaped_{path.name}")
     table = {"table": f"cf.reshaped_{path.name}"}
+    notes = [warning] if above else []
     return Opened(label, names, "reshaped", table, unit="line", lines_above=above, notes=notes)
 
 

@@ -62,7 +62,7 @@ timed as (
 typed as (
     select
         *,
-        case when rating_number is distinct from $unrated then finite(rating_number) end as rating,
+        nullif(finite(rating_number), $unrated) as rating,
         finite(amount) as quantity,
         -- Else a year of two digits would be read as the first century.
         case when moment >= timestamp '1000-01-01' then moment end as rated_at

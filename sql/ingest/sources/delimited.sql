@@ -10,7 +10,7 @@ select
     cast(null as bigint) as cfsql_line,
     case
         when extra_1 is not null then trim(concat(extra_1, extra_2, extra_3)) <> ''
-        when last is null then tidy(concat(#1, #2)) is not null -- noqa: PRS
+        when last is null then tidy(concat(#1, #2)) is not null -- noqa: PRS,LT01
         else false
     end as cfsql_problem
 from read_csv(

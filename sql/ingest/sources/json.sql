@@ -23,20 +23,8 @@ where $is_array
 union all
 select
     content,
-    cast(file_index as integer) as file_no
-from read_csv(
-    $paths,
-    auto_detect = false,
-    header = false,
-    delim = '',
-    quote = '',
-    escape = '',
-    new_line = '\n',
-    columns = { 'content': 'varchar' },
-    hive_partitioning = false,
-    max_line_size = $max_line,
-    buffer_size = 2 * $max_line
-)
+    file_no
+from lines_of($paths, $max_line)
 where not $is_array and content is not null;
 
 create or replace temp view source_rows as
@@ -46,7 +34,7 @@ select
     cast(null as bigint) as cfsql_line,
     case
         when content like '{%' then record is null
-        else coalesce(record is null or tidy(content) not like '{%', false)
-            and tidy(content) is not null
+        when tidy(content) is null then false
+        else record is null or tidy(content) not like '{%'
     end as cfsql_problem
 from objects;
