@@ -19,7 +19,7 @@ _FEWEST, _MOST = 20, 300  # products that have a word, if someone is to search f
 _CASES_A_CUSTOMER = 10
 # Chosen on the validation data. The purpose `reorder` publishes the same.
 MODEL: dict[str, Any] = {
-    "mix": {"user": 1, "item": 0.6, "content": 0.2, "again": 0.4},
+    "mix": {"user": 1, "item": 0.6, "content": 0.2, "again": 0.33},
     **{"k": 50, "power": 3, "recency": 1},
     "user_side": {"k": 200, "power": 2, "recency": 0, "vote_recency": 1, "gamma": 0.5},
     "again_side": {"power": 1, "recency": 0.5},
