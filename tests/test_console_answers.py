@@ -91,6 +91,8 @@ def test_each_cause_has_its_sentence(address):
         assert said(ann, "spoon", 1) == {"ranked": "It comes 2nd, and a page has 1."}
         assert "It comes 4th, as a filler" in said(ann, "pot")["no link"]
         assert "what sells. It comes 4th" in said(View(live), "pot")["ranked"]
+        assert "in this visit links" in said(View(live, visit=["sencha"]), "mug")["no link"]
+        assert "what sells" in said(View(live, user="unknown"), "pot")["ranked"]
         assert list(said(ann, "kettle")) == ["unknown"]
         assert list(said(View(live, user="bob"), "mug")) == ["excluded pair"]
         assert list(said(View(live, visit=["pot"]), "pot")) == ["in the visit"]
@@ -106,6 +108,14 @@ def test_each_cause_has_its_sentence(address):
         causes = said(replace(ann, filter={"kind": ["china"]}), "spoon")
         assert list(causes) == ["had", "refused", "sold out", "filter"]
         assert "already bought it" in causes["had"]
+
+
+def test_an_item_beyond_the_longest_list_has_no_link():
+    many = [f"item {number}" for number in range(1_000)]
+    replace(TEA, items=TEA.items + many, best_sellers=[*many, "pot"]).publish("shop.sqlite")
+    with cfsql.live("shop.sqlite") as live:
+        assert "after the first 1,000" in said(View(live, user=ANN), "pot")["no link"]
+        assert "what sells" in said(View(live), "pot")["far down"]
 
 
 def test_it_shows_what_a_trial_and_resting_make_of_a_list(db, recorder):
@@ -187,7 +197,7 @@ def test_removing_the_causes_changes_the_list_as_it_says(address, db):
         if "without rules" in names and not (wanted or deed):
             assert shop.rank(user, item, "max_per", "variety") == rank
         if "variety" in names:
-            assert rank <= 5 < shop.rank(user, item, *uncapped, filter=wanted)
+            assert rank <= 5 < causes[0].rank == shop.rank(user, item, *uncapped, filter=wanted)
         if "no link" in names:
             free = live.recommend(user, n=1000, placement=shop.without("max_per", "variety"))
             assert [one["score"] for one in free if one["item_id"] == item] == [0]

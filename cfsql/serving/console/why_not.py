@@ -53,6 +53,7 @@ class _Facts(NamedTuple):
     plain_rank: int | None
     has_variety: bool
     has_caps: bool
+    has_list: bool
 
 
 def why_not(view: View, item: object, n: int = 10) -> list[Cause]:
@@ -116,9 +117,7 @@ class _Case:
         if entry := _entry(self.view.listed(values.MAX_N), self.item_id):
             yield self._ranked(entry["rank"])
         else:
-            said = (
-                f"It is not among the closest products that are kept for this page{self._or_rules}."
-            )
+            said = f"It is not among the products that are closest to this one{self._after_rules}."
             yield Cause("no link", said)
 
     def in_a_list(self) -> Iterator[Cause]:
@@ -129,18 +128,18 @@ class _Case:
         plain = facts.plain_rank if self.view.treatment.personal else None
         was_on_top = plain and plain <= self.n and plain < (facts.stored_rank or 0)
         if entry and was_on_top and facts.has_variety:
-            said = "Variety moved it down, since products that are much like it come first."
-            yield Cause("variety", said)
+            said = f"It comes {_nth(entry['rank'])}: variety puts it behind products much like it."
+            yield Cause("variety", said, entry["rank"])
         if plain and (caps or (was_on_top and facts.has_variety)):
-            rules = {"the caps": facts.has_caps, "variety": facts.has_variety}
-            without = " and ".join(name for name, is_given in rules.items() if is_given)
-            said = f"Without {without}, this customer's stored list would have it {_nth(plain)}."
+            said = (
+                f"Without {self._mixing_rules}, last night's list would have had it {_nth(plain)}."
+            )
             yield Cause("without rules", said, plain)
         elif caps:
             uncapped = self.view.listed(values.MAX_N, capped=False)
-            yield self._placed(_entry(uncapped, self.item_id), "Without the caps, it would come")
+            yield self._placed(uncapped, "Without the caps, it would come")
         else:
-            yield self._placed(entry, "It comes")
+            yield self._placed(whole, "It comes")
 
     def _full_caps(self, whole: list[Listed]) -> Iterator[Cause]:
         rows = self._rows("full_caps", listed=[one["item_id"] for one in whole])
@@ -149,30 +148,37 @@ class _Case:
             said = f"A cap allows {cap} with “{attribute}”, and that is used up by {titles}."
             yield Cause("cap", said)
 
-    def _placed(self, entry: Listed | None, it_comes: str) -> Cause:
-        view = self.view
-        if entry is None and self.facts.is_bought_only:
+    def _placed(self, whole: list[Listed], it_comes: str) -> Cause:
+        """An item without a score is a filler: it has its place from the best-sellers."""
+        entry = _entry(whole, self.item_id)
+        if entry and (entry["score"] or entry["reason"] == "pinned"):
+            return self._ranked(entry["rank"], it_comes)
+        if not entry and self.facts.is_bought_only:
             return Cause("far down", "It is not among the purchases that are kept for this list.")
-        if entry is None:
-            return Cause("far down", f"It is not among the first {values.MAX_N:,} of this list.")
-        rank = entry["rank"]
-        if entry["score"] or entry["reason"] == "pinned":
-            return self._ranked(rank, it_comes)
-        if not (view.treatment.personal and (view.user_id or view.visit)):
-            return Cause("ranked", f"This list goes by what sells. {it_comes} {_nth(rank)}.", rank)
-        source = "this customer's history" if view.user_id else "this visit"
-        said = f"Nothing in {source} links to it strongly enough{self._or_rules}."
-        return Cause("no link", f"{said} {it_comes} {_nth(rank)}, as a filler.", rank)
+        rank = entry["rank"] if entry else None
+        place = f"{it_comes} {_nth(rank) if rank else f'after the first {values.MAX_N:,}'}"
+        if not any(one["score"] for one in whole):
+            cause = "ranked" if entry else "far down"
+            return Cause(cause, f"This list goes by what sells. {place}.", rank)
+        if not entry and whole[-1]["score"]:
+            return Cause("far down", f"{place}.")
+        source = "this customer's history" if self.facts.has_list else "this visit"
+        said = f"Nothing in {source} links to it strongly enough{self._after_rules}."
+        return Cause("no link", f"{said} {place}, as a filler.", rank)
 
     def _ranked(self, rank: int, it_comes: str = "It comes") -> Cause:
         return Cause("ranked", f"{it_comes} {_nth(rank)}, and a page has {self.n}.", rank)
 
     @property
-    def _or_rules(self) -> str:
+    def _mixing_rules(self) -> str:
+        rules = {"the caps": self.facts.has_caps, "variety": self.facts.has_variety}
+        return " and ".join(name for name, is_given in rules.items() if is_given)
+
+    @property
+    def _after_rules(self) -> str:
         """A product's neighbours and votes are stored after these rules, with no trace of them."""
-        is_by_products = self.view.product or self.view.visit
-        has_rules = self.facts.has_caps or self.facts.has_variety
-        return ", after caps and variety" if is_by_products and has_rules else ""
+        is_by_products = self.view.product or self.view.visit or not self.facts.has_list
+        return f", after {self._mixing_rules}" if is_by_products and self._mixing_rules else ""
 
 
 def _entry(listed: list[Listed], item_id: str) -> Listed | None:

@@ -10,7 +10,11 @@ select
     candidates.rank as stored_rank,
     candidates.plain_rank,
     variety.rule is not null as has_variety,
-    cap.rule is not null as has_caps
+    cap.rule is not null as has_caps,
+    (
+        select min(rank) from candidates as own
+        where own.placement_no = placements.placement_no and own.user_no = users.user_no
+    ) is not null as has_list
 from placements
 left join users on users.user_id = $user_id
 left join items on items.item_id = $item_id
