@@ -78,7 +78,10 @@ def plans():
         events = events.assign(quantity=events.quantity * 0.1 + events.index % 7 / 30)
         some = events[::9]
         returns = [some.assign(quantity=-some.quantity / share) for share in (3, 5, 7, 11)]
-        sums.load(pd.concat([events, *returns]))
+        more_lines = [events[1::9].assign(quantity=share / 7) for share in (1, 2, 3, 5)]
+        sums.load(pd.concat([events, *returns, *more_lines]))
+        # An aggregate in an array would put its rows in one order, whatever their order was before.
+        sums._workspace.local.connection.execute("set global perfect_ht_threshold = 0")
         ties.load(
             frame(clustered(20, 20)).assign(time=10**9),
             catalogue=tag_frame({str(n): ("a", "b", "ab", "c")[n // 5] for n in range(20)}),
@@ -138,5 +141,7 @@ def test_a_rounding_is_enough_and_is_needed(plans, monkeypatch, file, at, macro)
     )
     assert all(len(outcomes(workspace, step, step.query, is_sum)) == 1 for step in found[file])
     if file == "ranking/profiles":  # its window sorts the rows, so only threads could reorder them
+        return
+    if file == "parts/data/heat" and at > 0:  # these terms are decimals already
         return
     assert any(len(outcomes(workspace, step, mutant, is_sum)) > 1 for step in found[file])
