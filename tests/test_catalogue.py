@@ -43,6 +43,7 @@ def stocked(shop):
     return shop
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(
     st.integers(0, 99),
@@ -132,6 +133,7 @@ def test_an_attribute_of_nearly_everything_makes_few_pairs(db, recorder, monkeyp
     assert re.search(r"counts 50[12] pairs", recorder.notes[-1])
 
 
+@pytest.mark.slow
 def test_content_finds_hidden_films_for_their_raters(sample):
     ratings = sample.sql("select user_id, item_id from ratings")
     is_hidden = ratings.item_id.astype(int) % 10 == 3

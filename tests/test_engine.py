@@ -49,6 +49,7 @@ def written(pairs, model, options, batch_size=None, **costs):
     return Path("neighbours.csv").read_bytes(), recorder.files
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(
     pairs=st.builds(skewed, st.integers(0, 99), st.integers(70, 140), st.integers(70, 140)),
@@ -132,6 +133,7 @@ with cfsql.connect("shop.duckdb") as db:
 """
 
 
+@pytest.mark.slow
 def test_a_date_in_a_condition_is_in_utc_whatever_the_machines_zone():
     pairs = [("a", "seen"), ("b", "seen"), ("b", "june"), ("b", "july")]
     frame(pairs).to_csv("ratings.csv", index=False)

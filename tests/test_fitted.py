@@ -15,9 +15,9 @@ from cfsql.engine.batched import BatchedBackend
 BLEND = {"mix": "item=1,user=1,again=1,content=1", "window": 2, "recency": 1, "liked": 2}
 MODELS = [
     ("itemcf", {"similarity": "bm25", "damping": 1}),
-    ("usercf", {"weight": "count"}),
-    ("blend", BLEND | {"trend": 1, "hop": 1}),
-    ("trending", {}),
+    pytest.param("usercf", {"weight": "count"}, marks=pytest.mark.slow),
+    pytest.param("blend", BLEND | {"trend": 1, "hop": 1}, marks=pytest.mark.slow),
+    pytest.param("trending", {}, marks=pytest.mark.slow),
 ]
 RULES = {"exclude": [2], "max_per": "tags=2", "where": "tags <> 'a'", "fallback": "trending"}
 GRAPH = {
@@ -62,6 +62,7 @@ def test_calls_after_fit_neither_rebuild_the_graph_nor_scan_the_ratings(
     assert not GRAPH & set(recorder.files)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "edit"),
     [
@@ -83,6 +84,7 @@ def test_an_edit_in_the_shell_outdates_what_depends_on_it(filed, options, edit):
     assert filed.recommend("blend", all=True, **options).equals(after)
 
 
+@pytest.mark.slow
 def test_new_stock_outdates_nothing_and_new_tags_only_content(filed, recorder):
     filed.fit("itemcf")
     filed.fit("content")
@@ -132,6 +134,7 @@ def test_a_users_own_macro_is_left_alone(filed):
     assert filed.sql("from recommend(1)").whose[0] == "mine"
 
 
+@pytest.mark.slow
 def test_a_snapshot_holds_no_lock_and_swaps_between_calls(filed):
     snapshot, old = filed.snapshot("itemcf"), filed.recommend("itemcf", user=3)
     assert snapshot.similar(item=5).equals(filed.similar(item=5))
@@ -149,6 +152,7 @@ def test_a_snapshot_holds_no_lock_and_swaps_between_calls(filed):
     assert snapshot.recommend(3).equals(new)
 
 
+@pytest.mark.slow
 def test_threads_get_their_own_answers_and_nothing_grows(shop):
     snapshot, everyone = shop.snapshot("usercf"), shop.recommend("usercf", all=True)
     tables = "select count(*) from duckdb_tables()"
@@ -187,6 +191,7 @@ def test_rounds_of_staged_neighbours_change_no_list(monkeypatch):
         assert any("_stage_" in table for table in made)
 
 
+@pytest.mark.slow
 def test_small_batches_change_no_reason_filler_or_stored_neighbour():
     answers = []
     for batch_size in (None, 900):
