@@ -14,6 +14,7 @@ from bench import (
     new_items,
     nightly,
     outside,
+    publishing,
     ratings,
     reasons,
     refresh,
@@ -83,8 +84,16 @@ SUITES: dict[str, Callable[[Run], object]] = {
     "latency": lambda r: latency.latency(r.sets, r.given.repeats, r.given.release, r.given.tuned),
     "refresh": lambda r: refresh.refresh(r.sets),
     "reasons": lambda r: reasons.reasons(r.logs, r.folder, r.given.repeats, r.given.release),
-    "live": lambda r: live_speed(r.sets[0].train, r.folder, r.given.postgres),
-    "live-accuracy": lambda r: live_accuracy(r.logs[0], r.folder, r.given.late_share),
+    "publish": lambda r: publishing.publishing(
+        r.ratings, r.folder, r.given.release, r.given.tuned, r.given.sample
+    ),
+    "publish-tenfold": lambda r: publishing.ten_times_the_users(r.ratings, r.folder),
+    "live": lambda r: live_speed(
+        r.sets[0].train, r.folder, r.given.release, r.given.postgres, r.given.sample
+    ),
+    "live-accuracy": lambda r: live_accuracy(
+        r.logs[0], r.folder, r.given.late_share, r.given.tuned
+    ),
     "site": lambda r: site.night(r.ratings, r.folder, r.given.release, r.given.repeats),
     "purposes": lambda r: [site.accuracy(one, r.folder, r.given.tuned) for one in r.logs],
     "reorder": lambda r: reorder.reorder(r.logs[0], r.folder),
