@@ -70,13 +70,13 @@ class SiteMethods(Connection[Result]):
         """
         from cfsql.site.init import Start
 
-        events = source if isinstance(source, list | tuple) else [source]
+        events = [source] if isinstance(source, str | os.PathLike) else source
         sources = {"events": [os.fspath(one) for one in events]}
         for table in ("catalogue", "people"):
             if (given := options.pop(table, None)) is not None:
                 sources[table] = [os.fspath(given)]
         options = {name: value for name, value in options.items() if value is not None}
-        start = Start(Path(config or USUAL_NAME), sources, options, to and os.fspath(to))
+        start = Start(Path(config or USUAL_NAME), sources, options, os.fspath(to) if to else None)
         with closing(self._beside(None)) as memory:
             placements = start.write(memory)
         return self._answered(placements)

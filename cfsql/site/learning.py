@@ -17,7 +17,7 @@ HELD_FIXED = ("liked", "max_degree", "min_support")  # the options of a model th
 _KEPT_FOR = timedelta(weeks=4)
 _FEW_PAIRS, _FEW_TRIALS = 2_000, 8  # on so little data, a longer search only follows chance
 
-Record = dict[str, Any]  # the saved model, when it was tuned by both clocks, and its scores
+Record = dict[str, Any]  # the saved model, and when it was tuned, by the clock and by the data
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Learner:
         return True
 
     def _is_due(self, record: Record) -> bool:
-        if record["score"] is None:
+        if record["tuned_at"] is None:
             return True
         clocks = [(now(), record["tuned_at"]), (self.shop.traits.present, record["data_until"])]
         return any(
@@ -61,25 +61,27 @@ class Learner:
 
     def _tuned(self, name: str, question: Settings, serving: Model) -> Record:
         reporter, present = self.shop.backend.reporter, self.shop.traits.present
-        record = {
-            "model": saved(serving),
-            "tuned_at": now().isoformat(),
-            "data_until": present and present.isoformat(),
-            "score": None,
-        }
         reporter.note(f"Tuning {name}.")
         budget = {"budget": _FEW_TRIALS} if self.shop.traits.pairs < _FEW_PAIRS else {}
         try:
             found = tuned(self.shop, question | budget, incumbent=serving, keep=("content",))
         except DataError:
             reporter.note(f"There is too little data to tune {name} yet.")
-            return record
-        scores = f"an ndcg of {found.score:.2f} against {found.incumbent_score:.2f}"
-        if found.score < found.incumbent_score:
+            return {"model": saved(serving), "tuned_at": None}
+        finally:  # the tables of its trials would crowd out those of the publication
+            self.shop.backend.release(keeping=[self.shop.log().ledger])
+        to_beat = found.incumbent_score or 0.0
+        scores = f"an ndcg of {found.score:.2f} against {to_beat:.2f}"
+        if found.score < to_beat:
             reporter.note(f"{name} keeps its model: the tuned one has {scores}.")
-            return record | {"score": found.incumbent_score}
-        reporter.note(f"{name} takes the tuned model, with {scores}.")
-        return record | {"model": saved(found.model), "score": found.score}
+        else:
+            reporter.note(f"{name} takes the tuned model, with {scores}.")
+            serving = found.model
+        return {
+            "model": saved(serving),
+            "tuned_at": now().isoformat(),
+            "data_until": present and present.isoformat(),
+        }
 
 
 def model_of(record: Record) -> Model:

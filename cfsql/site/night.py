@@ -32,7 +32,7 @@ def sync(site: Site, workspace: LocalWorkspace, force: bool) -> list[Row]:
             with workspace.command():
                 sizes = _publish(site, workspace, target, force, night.details)
         if site.trial:
-            trial.set_standing(target, **{"control_placement": None, **site.trial})
+            trial.set_standing(target, **site.trial)
         else:
             trial.end_standing(target)
         night.message = f"Published {counted(len(sizes), 'placement')}."
@@ -55,7 +55,7 @@ def _publish(
     placements = [one.taught(learner) for one in placements]
     details["events"] = shop.backend.value(shop.log().events.count())
     details["placements"] = [one.described() for one in placements]
-    sizes = publish(shop, [one.entry for one in placements], target, force=force)
+    sizes: list[Row] = publish(shop, [one.entry for one in placements], target, force=force)
     details |= {name: max(row[name] for row in sizes) for name in ("users", "items")}
     details["published_at"] = str(target.publication()["published_at"])
     with results.writing(workspace.store):

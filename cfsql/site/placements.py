@@ -82,7 +82,7 @@ class Prepared:
             "purpose": self.spec.purpose,
             "model": as_flags(self.entry.placement.model) if self.tuning else self.options["model"],
             "options": {name: value for name, value in self.options.items() if name not in hidden},
-            "tuned_at": self.tuning["tuned_at"] if self.tuning and self.tuning["score"] else None,
+            "tuned_at": self.tuning and self.tuning["tuned_at"],
         }
 
 
@@ -93,8 +93,8 @@ def _joined_files(spec: PlacementSpec, shop: Shop) -> Settings:
         rows, column = listed(shop, "item", given, Reading())
         return {row[column] for row in shop.backend.rows(rows.columns(column))}
 
-    join = {"only": set.intersection, "exclude": set.union}
-    return {
-        name: sorted(join[name](ids(shared), ids(spec.own[name])))
-        for name, shared in spec.shared_files.items()
-    }
+    joined = {}
+    for name, given in spec.shared_files.items():
+        shared, own = ids(given), ids(spec.own[name])
+        joined[name] = sorted(shared & own if name == "only" else shared | own)
+    return joined

@@ -39,7 +39,7 @@ def _buy_again(shop: Traits) -> Settings:
 
 def _reorder(shop: Traits) -> Settings:
     """It does not learn: a tuned model favours repeats so much that it misplaces new products."""
-    model = _blend(shop, {"user": 1, "item": 0.6, "again": 0.4}, content=0.2)
+    model = _blend(shop, {"user": 1, "item": 0.6, "again": 0.33}, content=0.2)
     timed = int(shop.has_times)  # each fading needs times
     return model | {
         "k": 50,

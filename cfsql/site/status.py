@@ -57,7 +57,7 @@ def problem(latest: list[Night], present: datetime) -> str | None:
 
 
 def _night(night: Night) -> dict[str, Any]:
-    took = night.ended_at and night.ended_at - night.started_at
+    took = night.ended_at - night.started_at if night.ended_at else None
     return {
         "night": night.night_no,
         "started": f"{night.started_at:%Y-%m-%d %H:%M}",
