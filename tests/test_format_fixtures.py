@@ -4,6 +4,7 @@ import gzip
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support import ROOT, frame, records
 
@@ -59,3 +60,21 @@ def test_format_3_keeps_its_models_and_info_says_that_they_need_a_new_fit():
             db.fit(name)
         assert dict(db.info().values)["fitted models"] == "itemcf (outdated), french, learned"
         assert lists(db) == before
+
+
+def test_format_4_keeps_its_answers_corrections_targets_merges_and_erasures():
+    def history(user):
+        query = "select item_id, quantity from events where user_id = ? and basket_id = 'web'"
+        return db.sql(query, [user]).values.tolist()
+
+    with opened(4) as db:
+        french = records(db.recommend("french", 3, n=3))
+        assert stored_answers(db) | {"french": french} == recorded(4)
+        facts = dict(db.info().values)
+        assert facts["corrected kinds"] == "sample=look"
+        assert facts["targets"] == str(Path("shop.sqlite").absolute())
+        assert history("3") == [["5", 1]]
+        rows = {"user": ["visitor", "7"], "item": "5", "basket": ["web", "old"], "quantity": 2}
+        db.load(pd.DataFrame(rows).assign(time="2024-01-01"), append=True)
+        assert history("3") == [["5", 2]]
+        assert db.sql("from events where user_id in ('7', 'visitor')").empty
