@@ -60,8 +60,8 @@ def test_no_table_fit_list_or_byte_keeps_the_person(shop, recorder):
     erased = shop.forget(ANN).iloc[0].to_dict()
 
     assert erased == {"users": 1, "events": len(EVENTS) - len(OTHERS), "targets": 1}
-    assert traces() == []
-    assert "your own tables (notes)" in recorder.notes[-1]
+    assert (traces(), dict(shop.info().values)["erasures"]) == ([], "1")
+    assert any("your own tables (notes)" in note for note in recorder.notes)
     assert Path("cfsql.duckdb").stat().st_mode & 0o777 == 0o640
     assert shop.sql("from recommendations order by all").equals(saved)
     assert shop.sql("select twice(n) from few").iloc[0, 0] == 14

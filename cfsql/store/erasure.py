@@ -75,12 +75,16 @@ def _in_utc(time: datetime) -> datetime:
     return time.replace(tzinfo=UTC)
 
 
-def of_people(store: Store, ids: Sequence[str]) -> list["Erasure"]:
-    """New erasures, as of now, or of a person's latest event if an export's clock is ahead."""
+def of_people(store: Store, ids: Sequence[str], others: Iterable["Erasure"]) -> list["Erasure"]:
+    """New erasures, as of now, or of a person's latest event if an export's clock is ahead.
+
+    They take a key that the database or the `others` have already, since each key costs a search.
+    """
     from cfsql.serving.erasure import Erasure, digest, new_key
 
     known, latest = {one.digest: one for one in noted(store)}, dict[str, datetime]()
-    key, now = min((one.key for one in known.values()), default=new_key()), datetime.now(UTC)
+    key = min((one.key for one in (*known.values(), *others)), default=new_key())
+    now = datetime.now(UTC)
     if "rated_at" in store.columns("ratings"):
         query = (
             "select user_id, max(rated_at) from store.ratings "

@@ -22,15 +22,16 @@ def forget(workspace: LocalWorkspace, ids: Sequence[str]) -> Row:
     """The targets come first, since they know of visitors whom the database has yet to merge."""
     store, note = workspace.store, workspace.reporter.note
     with workspace.command():
-        addresses, erasures = targets.published(store), erasure.of_people(store, ids)
+        addresses = targets.published(store)
     noted: list[Erasure] = []
 
     def erase_from(target: Target) -> None:
         theirs.erase(target, ids, thorough=True)
-        theirs.adopt(target, erasures)
         noted.extend(theirs.noted(target))
 
     failures = _in_each(addresses, erase_from)
+    with workspace.command():
+        erasures = erasure.of_people(store, ids, noted)
     erased = adopt(workspace, [*erasures, *noted])
     with workspace.command():
         own = erasure.own_tables(store)
