@@ -77,7 +77,8 @@ class Merge:
             self._run("incoming", events_read=events.table)
         if recorded:
             self.counts["rows"] = recorded.size
-            self.notes.append(f"Read {counted(recorded.size, 'recorded event')}.")
+            read = f"Read {counted(recorded.size, 'recorded event')}."
+            self.notes.append(read if recorded.size else "The target has recorded nothing new.")
         ids = [("all_arrivals", "user_id"), ("store.cfsql_merges", "user_id")]
         ids += [("arrived_merges", "user_id"), ("arrived_merges", "visitor_id")]
         ids += [(table, "id") for table, _, role in self.arrivals.listed() if role == "user"]
@@ -120,7 +121,7 @@ class Merge:
         [changes] = self.store.engine.rows("ingest/merge/append/changes")
         self.changed |= {"events"} if changes["histories"] else set()
         self.changed |= {"pairs"} if changes["added"] or changes["removed"] else set()
-        if self._has_rows or self.arrivals.recorded:
+        if self._has_rows or (self.arrivals.recorded and self.arrivals.recorded.size):
             self.notes += summary.of_changes(changes, self.arrivals.min_rating is not None)
             self.notes += summary.of_times(self.store, "future_times")
         self._total("future_ratings")
