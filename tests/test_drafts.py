@@ -35,8 +35,9 @@ def test_others_read_the_old_file_until_the_draft_is_done(example):
         with drafted(example):
             example.load(frame(NEW), append=True)
             assert (stored(example), stored(other)) == (EXAMPLE + NEW, EXAMPLE)
-            with pytest.raises(DatabaseError, match="another sync or forget"):
-                other.forget("1")
+            for write in (lambda: other.forget("1"), lambda: other.sql("select 1", write=True)):
+                with pytest.raises(DatabaseError, match="another sync or forget"):
+                    write()
         assert stored(other) == EXAMPLE + NEW
     assert files() == [NAME]
 

@@ -61,6 +61,12 @@ def claim(folder: Path) -> bool:
     return True
 
 
+def is_claimed(folder: Path) -> bool:
+    with suppress(OSError), (folder / _MARK).open("r+b") as mark:
+        return not _lock(mark)
+    return False
+
+
 def _lock(mark: BinaryIO) -> bool:
     """False if it is locked already. The lock belongs to the open file, and ends with a kill."""
     try:

@@ -11,7 +11,6 @@ from cfsql.engine import scratch
 from cfsql.engine.failures import explained
 from cfsql.errors import DatabaseError
 from cfsql.store.file import DatabaseFile, log_of
-from cfsql.store.locks import Busy, in_turn
 
 _VERSION = r"""
 select regexp_extract(tags['storage_version'], 'v[\d.]+') from duckdb_databases()
@@ -28,7 +27,7 @@ def drafted(file: DatabaseFile, opened: Opened) -> Iterator[None]:
         yield
         return
     with _explaining():
-        folder = _claim_folder(file, path.resolve())
+        folder = _claim_folder(file)
     draft = folder / "draft.duckdb"
     try:
         with _explaining(), opened():
@@ -76,28 +75,13 @@ def scrub(file: DatabaseFile, opened: Opened) -> None:
         fresh.replace(file.path)
 
 
-def _claim_folder(file: DatabaseFile, path: Path) -> Path:
+def _claim_folder(file: DatabaseFile) -> Path:
     """A database has one draft at a time, so that none keeps a person whom another has erased."""
-    folder, wait = (
-        path.with_name(f"{scratch.HIDDEN}{path.name}.partial"),
-        file.engine.resources.wait,
-    )
-
-    def take() -> None:
-        scratch.sweep(path.parent)
-        if not scratch.claim(folder):
-            raise Busy("another sync or forget")
-
-    def tell(holder: str) -> None:
-        file.engine.reporter.note(f"Waiting up to {wait:g} s for {file.name}: {holder} has it.")
-
-    try:
-        in_turn(path, False, wait, take, tell)
-    except Busy as busy:
-        raise DatabaseError(
-            f"{file.name} is locked: {busy} is at work on it. Run this again afterwards, or allow "
-            f"it more than {wait:g} s with --wait SECONDS."
-        ) from None
+    folder = file.draft_folder()
+    scratch.sweep(folder.parent)
+    file.wait_for_draft(lambda: scratch.claim(folder))
+    for leftover in folder.glob("*.duckdb*"):  # of a command that was killed while this one waited
+        leftover.unlink()
     return folder
 
 

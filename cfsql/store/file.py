@@ -87,6 +87,8 @@ class DatabaseFile:
             yield
             return
         self.release()
+        if self.path is not None:  # a write beside a draft would make that fail at its end
+            self.wait_for_draft(lambda: not scratch.is_claimed(self.draft_folder()))
         is_new = not self.exists()
         self._attach(write=True)
         self._is_writing, self._time_to_set = True, None
@@ -104,6 +106,30 @@ class DatabaseFile:
         finally:
             self._is_writing = False
             self.release()
+
+    def draft_folder(self) -> Path:
+        assert self.path is not None
+        path = self.path.resolve()
+        return path.with_name(f"{scratch.HIDDEN}{path.name}.partial")
+
+    def wait_for_draft(self, is_free: Callable[[], bool]) -> None:
+        wait = self.engine.resources.wait
+
+        def take() -> None:
+            if not is_free():
+                raise Busy("another sync or forget")
+
+        try:
+            in_turn(self.draft_folder(), False, wait, take, self._tell_of_waiting)
+        except Busy as busy:
+            raise DatabaseError(
+                f"{self.name} is locked: {busy} is at work on it. Run this again afterwards, or "
+                f"allow it more than {wait:g} s with --wait SECONDS."
+            ) from None
+
+    def _tell_of_waiting(self, holder: str) -> None:
+        wait = self.engine.resources.wait
+        self.engine.reporter.note(f"Waiting up to {wait:g} s for {self.name}: {holder} has it.")
 
     def replace_with(self, other: Path, stamp: object) -> None:
         """Puts another file in this one's place, in one step, unless `stamp()` has changed."""
@@ -182,11 +208,8 @@ class DatabaseFile:
             hold.enter_context(Holders.of(path).holding(write, attach, self._detach))
             self._hold = hold
 
-        def tell(holder: str) -> None:
-            self.engine.reporter.note(f"Waiting up to {wait:g} s for {self.name}: {holder} has it.")
-
         try:
-            in_turn(path, write, wait, take, tell)
+            in_turn(path, write, wait, take, self._tell_of_waiting)
         except Busy as busy:
             raise DatabaseError(
                 f"{self.name} is locked: it is open in {busy}. Close that duckdb shell or program, "
