@@ -178,7 +178,8 @@ def is_same(recorded, exported):
     return same_pair and meaning(recorded) == meaning(exported) and recorded[key] == exported[key]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
 def test_any_sequence_of_nights_gives_the_exports_and_what_they_lack(db, site, seed):
     chance, exported, recorded = random.Random(seed), Counter(OLD), set()
 

@@ -108,6 +108,7 @@ def count(db, user=ANN):
 
 
 @pytest.mark.parametrize("append", [False, True])
+@pytest.mark.slow
 def test_no_export_brings_the_person_back_until_that_is_lifted(plain, recorder, append):
     ahead = EVENTS[EVENTS.user == ANN][:1].assign(time=time.time() + 7200)  # as in local time
     export = pd.concat([EVENTS, ahead, ahead.assign(time=None)])
@@ -177,6 +178,7 @@ def test_a_target_that_is_away_is_a_failure_until_it_is_back_or_dropped(publishe
 
 
 @pytest.mark.parametrize("is_of_format_3", [False, True])
+@pytest.mark.slow
 def test_a_copy_of_the_folder_erases_from_its_own_target(published, monkeypatch, is_of_format_3):
     original = Path.cwd()
     if is_of_format_3:

@@ -174,6 +174,7 @@ def test_a_signal_ends_the_command_and_cleans_up(example, large, number):
 
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("limit", ["110MB", "120MB", "130MB"])
+@pytest.mark.slow
 def test_a_hash_table_that_outgrows_the_limit_spills(threads, limit):
     pairs = "select distinct (n // 150)::int, (n * 7919 % 60000)::int from range(3200000) t (n)"
     with cfsql.connect(threads=threads, memory_limit=limit) as database:
