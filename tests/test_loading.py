@@ -231,6 +231,7 @@ REFUSED = {
     "line 2: expected 4 values": [HEADER + "3,30\n" + CSV],
     "line 4: expected one JSON object": [JSON + "{oops\n", JSON + "[1]"],
     "'item_id' .* several values": [JSON + '{"user_id":1,"item_id":[1]}'],
+    "line 1: a quotation mark": ['"1,10\n' + "2,20\n" * 9],
     "line 5: a quotation mark": [CSV + '3,"30,1,1\n4,40,1,1\n'],
     "rounded by a spreadsheet": ["user,isbn\n1,9.78019E+12\n"],
     "limit of 1,000 characters": ["user,item\n1," + "x" * 1_001],

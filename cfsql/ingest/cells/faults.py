@@ -60,7 +60,7 @@ def first_broken(engine: DuckDBEngine, table: TextTable, faults: Sequence[Row]) 
 
 def _misshapen(source: Opened, line: str) -> str:
     if source.step == "json":
-        return f"expected one JSON object, not {line[:60]!r}. Mend it"
+        return "expected one JSON object. Mend it"
     if source.step == "reshaped":
         return "the row is longer or shorter than the others, or leaves a quote open. Mend it"
     if line.endswith(STRAY):

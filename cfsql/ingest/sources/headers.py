@@ -63,7 +63,7 @@ def find(rows: Rows, subject: Subject, reading: Reading) -> tuple[int, bool]:
 
 def _is_title(row: Sequence[str]) -> bool:
     first, *others = filled(row)
-    return first.split()[0] == "#" or not (others or NUMBER.fullmatch(first))
+    return first.partition(" ")[0] == "#" or not (others or NUMBER.fullmatch(first))
 
 
 def _is_header(first: Sequence[str], rest: Rows, subject: Subject, reading: Reading) -> bool:

@@ -66,14 +66,15 @@ class SparkReader:
         roles = parts[0].roles
         label = roles.table.label + (f" and {len(parts) - 1:,} more" if parts[1:] else "")
         if roles.nobody or roles.rates_by_kind:
-            raise DataError(f"{label} has ids or ratings that other columns qualify. {CONVERT}")
+            raise DataError(
+                f"{label} has a user id for guests, or ratings in EVENT_VALUE. {CONVERT}"
+            )
         with explaining(f"reading {label}", CONVERT, DataError):
             parsed = self._parsed(parts)
         blocks = self.engine.rows("ingest/spark/blocks", parsed=parsed)
         files = defaultdict(list)
-        for block in sorted(
-            blocks, key=lambda b: (b["source"], in_order(unquote(b["file"])), b["block"])
-        ):
+        blocks.sort(key=lambda one: (one["source"], in_order(unquote(one["file"])), one["block"]))
+        for block in blocks:
             files[block["source"], block["file"]].append(block)
         for (_, file), own in files.items():
             self._check_file(unquote(file), roles, own)
@@ -81,10 +82,8 @@ class SparkReader:
         if not good:
             raise DataError(f"{label} has no {self.subject.noun}. Check the export.")
         self._check_ids(label, parsed, good)
-        for note in [
-            *roles.notes,
-            f"{label}: read {counted(size, 'row')}, skipped {size - good:,}.",
-        ]:
+        summary = f"{label}: read {counted(size, 'row')}, skipped {size - good:,}."
+        for note in [*roles.notes, summary]:
             self.reporter.note(note)
         return self._placed(parsed, list(files.values()))
 
@@ -129,12 +128,11 @@ class SparkReader:
                 f"{CONVERT}"
             )
         # Where the Parquet files of a folder differ, this one may keep the role in another column.
-        for role in roles.positions.keys() - self.reading.columns.keys():
-            if (
-                not roles.table.sources
-                and not total[f"with_{role}"]
-                and roles.claim(role).rivals(role)
-            ):
+        guessed = (
+            () if roles.table.sources else roles.positions.keys() - self.reading.columns.keys()
+        )
+        for role in guessed:
+            if not total[f"with_{role}"] and roles.claim(role).rivals(role):
                 raise DataError(
                     f"{file} has nothing in {roles.name(role)!r}, and another column could be "
                     f"its {role}. Choose with --columns. {CONVERT}"
