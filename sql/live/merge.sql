@@ -18,7 +18,10 @@ where visitor_id = $user_id and user_id = $user_id;
 delete from merges
 where
     visitor_id = $visitor_id and user_id = $user_id
-    and merged_at = (select max(merged_at) from merges where visitor_id = $visitor_id);
+    and merged_at = (
+        select max(merged_at) from merges
+        where visitor_id = $visitor_id
+    );
 
 insert into merges values ($visitor_id, $merged_at, $user_id)
 on conflict do nothing;
