@@ -5,6 +5,7 @@ import gzip
 import io
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import stored
@@ -14,6 +15,7 @@ from cfsql import DataError
 IDS = st.text("ab07 ,;|:'\"\\é用=[#", min_size=1, max_size=6).map(str.strip).filter(bool)
 
 
+@pytest.mark.slow
 @settings(max_examples=50)
 @given(
     table=st.dictionaries(st.tuples(IDS, IDS), st.integers(0, 10), min_size=1, max_size=8),
@@ -54,6 +56,7 @@ PIECES = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(
     st.lists(PIECES | st.binary(max_size=2), max_size=25).map(b"".join)
