@@ -11,11 +11,6 @@ import cfsql
 from cfsql.serving.pages import MAX_PAGED
 
 
-@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
-def address(request):
-    return "shop.sqlite" if request.param == "sqlite" else request.getfixturevalue("postgres")
-
-
 @pytest.fixture
 def shop(address):
     TEA.publish(address)

@@ -139,6 +139,7 @@ def test_a_filter_takes_truth_values_and_finds_unsold_items(shop):
     assert (found["item_id"], found["reason"]) == ("407", "also available")
 
 
+@pytest.mark.slow
 def test_an_event_stops_being_new_though_it_is_never_loaded(example):
     def is_moved(user):
         return "goes with" in reasons(live.recommend(user))

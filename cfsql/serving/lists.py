@@ -17,6 +17,7 @@ MAX_RANKED = 1_000  # items in one call of `rank`
 
 Filter = Mapping[str, object] | None
 
+_INVALID_PARAMETER = "22023"  # the state with which PostgreSQL's functions refuse a call
 _FUNCTIONS = {
     "recommend": "cfsql.recommend($user_id::text, $items, $n, $exclude, $filter, "
     "$personal, $placement, $skipped, $capped)",
@@ -101,8 +102,9 @@ def _rows(target: Target, name: str, **asked: Any) -> list[Row]:
             )
         with target.reading() as session:
             rows = steps.listed(session, name, asked)
-    except DatabaseError:
-        _check_names(target, asked)
+    except DatabaseError as error:
+        if getattr(error.__cause__, "sqlstate", None) == _INVALID_PARAMETER:
+            _check_names(target, asked)
         raise
     if rows is None:
         _check_names(target, asked)

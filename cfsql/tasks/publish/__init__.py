@@ -83,4 +83,4 @@ def _recorded_times(target: Target) -> tuple[datetime | None, datetime | None]:
 
 
 def _as_text(time: datetime | None) -> str | None:
-    return time and f"{time:%Y-%m-%d %H:%M:%S.%f}"
+    return f"{time:%Y-%m-%d %H:%M:%S.%f}" if time else None

@@ -10,6 +10,7 @@ from cfsql.parts.limits import Limits
 from cfsql.parts.recipients import Recipients
 from cfsql.ranking.model import Ranked
 from cfsql.ranking.rules import Trait
+from cfsql.serving import schema
 from cfsql.serving.target import Row
 from cfsql.tasks.publish.shared import Shared, Table, no_rows
 from cfsql.tasks.publish.sources import Sources
@@ -52,47 +53,32 @@ class Placed:
         lists, phrases = self._lists or (None, _NO_PHRASES)
         shelves = step("tasks/publish/shelves", attributes=shared.attributes, line=line).kept()
         shelved = {"shelves": shelves, "attributes": shared.attributes, "line": line}
-        keyed: dict[str, tuple[Relation | None, str, str]] = {
-            "candidates": (
-                lists and step("tasks/publish/candidates", lists=lists, items=self._items),
-                "user_no",
-                "rank",
-            ),
-            "reasons": (
-                step("tasks/publish/reasons", phrases=phrases, line=line, items=self._items),
-                "reason_no",
-                "reason",
-            ),
-            "votes": (self._votes and self._votes.without("rank"), "voter_item_no", "item_no"),
-            "vote_totals": (
-                self._votes and step("tasks/publish/vote_totals", votes=self._votes),
-                "voter_item_no",
-                "total",
-            ),
-            "step_weights": (self._step_weights, "step", "weight"),
-            "neighbours": (self._neighbours, "item_no", "rank"),
-            "best_sellers": (line.without("reason"), "rank", "item_no"),
-            "shelves": (shelves, "name", "value"),
-            "shelved": (step("tasks/publish/shelved", **shelved), "shelf_no", "rank"),
-            "left_out": (self._left_out, "item_no", "rule"),
-            "excluded_pairs": (self._excluded_pairs, "user_no", "item_no"),
-            "pins": (self._pins, "item_no", "rank"),
-            "caps": (self._caps, "item_no", "cap_no"),
+        votes, items = self._votes, self._items
+        made = {
+            "candidates": lists and step("tasks/publish/candidates", lists=lists, items=items),
+            "reasons": step("tasks/publish/reasons", phrases=phrases, line=line, items=items),
+            "votes": votes and votes.without("rank"),
+            "vote_totals": votes and step("tasks/publish/vote_totals", votes=votes),
+            "step_weights": self._step_weights,
+            "neighbours": self._neighbours,
+            "best_sellers": line.without("reason"),
+            "shelves": shelves,
+            "shelved": step("tasks/publish/shelved", **shelved),
+            "left_out": self._left_out,
+            "excluded_pairs": self._excluded_pairs,
+            "pins": self._pins,
+            "caps": self._caps,
         }
         tables: dict[str, Table] = {
-            name: step(
-                "tasks/publish/in_order",
-                entries=rows,
-                placement_no=self.number,
-                first_key=Text(first),
-                second_key=Text(second),
-            )
-            for name, (rows, first, second) in keyed.items()
-            if rows
+            name: self._in_order(name, rows) for name, rows in made.items() if rows
         }
         for name, settings in self._settings(published_at).items():
             tables[name] = [(self.number, *row) for row in settings]
         return tables
+
+    def _in_order(self, name: str, rows: Relation) -> Relation:
+        key = Text(", ".join(schema.published()[name].key[1:]))
+        return step("tasks/publish/in_order", entries=rows, placement_no=self.number, key=key)
 
     def _settings(self, published_at: str | None) -> dict[str, list[Row]]:
         sources, entry = self.sources, self.sources.entry
