@@ -1,4 +1,5 @@
--- The user's stored list. Where only bought items are listed, an undo takes rows out of it.
+-- The user's stored list. Where only bought items are listed, an undo takes out the item, if it is
+-- bought no more, and the other items that have it as their reason.
 -- Input:  candidates, reasons; $placement_no, $user_no, $has_list (false leaves the list out), and
 --         from undone.sql $has_undone and the lists $undone and $emptied
 -- Output: candidates, in no order
@@ -11,6 +12,7 @@ where
             select 1 from reasons
             where
                 placement_no = $placement_no and reason_no = candidates.reason_no
+                and because_item_no <> candidates.item_no
                 and because_item_no in (select cast(value as integer) from json_each($undone))
         )
     ));
