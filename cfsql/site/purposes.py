@@ -8,6 +8,7 @@ from cfsql.site.shop import Traits
 
 Settings = dict[str, Any]  # the keys of a placement in cfsql.toml
 
+_PAGE = 40  # neighbours of an item: more than a page shows, and half the rows of the usual 80
 _QUIET_DAYS = 90  # after which an item that no one takes is dead
 # An order or a customer with more items than this says little about any two of them.
 _WHOLESALE_ORDER, _WHOLESALE_CUSTOMER = 100, 500
@@ -28,7 +29,8 @@ def _for_you(shop: Traits) -> Settings:
     model = _blend(shop, {"item": 1, "user": 1, **looked}, content=0.3)
     timely = {"recency": 0.5, "trend": 0.5} if shop.has_times else {}
     sharp = {"content_side": {"power": 2}} if "words" in model or shop.has_attributes else {}
-    return model | sharp | timely | {"min_support": 2, "variety": 0.5} | _living(shop)
+    lists = {"min_support": 2, "variety": 0.5, "neighbours": _PAGE}
+    return model | sharp | timely | lists | _living(shop)
 
 
 def _buy_again(shop: Traits) -> Settings:
@@ -51,6 +53,7 @@ def _reorder(shop: Traits) -> Settings:
         "trend": timed,
         "include_seen": True,
         "depth": 200,
+        "neighbours": _PAGE,
     }
 
 
@@ -70,7 +73,7 @@ def _similar(shop: Traits) -> Settings:
 def _page(shop: Traits) -> Settings:
     """The more pairs a log has, the more of them meet by chance."""
     support = 2 if shop.pairs < 20_000 else 3 if shop.pairs < 100_000 else 5
-    return {"min_support": support, "power": 2, "depth": 0} | _living(shop)
+    return {"min_support": support, "power": 2, "depth": 0, "neighbours": _PAGE} | _living(shop)
 
 
 def _trending(shop: Traits) -> Settings:
