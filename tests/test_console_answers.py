@@ -35,7 +35,7 @@ def test_search_ignores_case_accents_and_the_order_of_words(address):
         "tea cosy",
         "teak",
     ]
-    replace(TEA, items=TEA.items + items).publish(address)
+    replace(TEA, items=TEA.items + items, best_sellers=["teak"]).publish(address)
     with cfsql.live(address) as live:
         search = Search(live.target)
         for text, found in {
@@ -45,7 +45,8 @@ def test_search_ignores_case_accents_and_the_order_of_words(address):
             "smorrebrod": ["Smørrebrød"],
             "%": ["100%"],
             "茶": ["茶碗"],
-            "TEA": ["tea", "tea cosy", "teak"],
+            "TEA": ["tea", "teak", "tea cosy"],
+            "title tea": ["tea", "teak", "tea cosy"],
             "tea torch": [],
         }.items():
             assert ids(search.find(text)["products"]) == found

@@ -17,6 +17,12 @@ _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "\N{LATIN SMALL LETTER DOTLESS I}": "i"}
 )
 
+_BY_SALES = """
+    select item_id, title from items
+    left join best_sellers on items.item_no = best_sellers.item_no
+        and placement_no = (select min(placement_no) from placements)
+    order by rank nulls last, items.item_no
+"""
 _EXACT_CUSTOMER = """
     select user_id from users where user_id = $text
     union select user_id from (select user_id from events where user_id = $text limit 1) as visitor
@@ -40,7 +46,7 @@ class Search:
         self._target = target
         self._reading = threading.Lock()
         self._published_at: object = None
-        self._products: list[tuple[str, str]] = []  # the folded id and title, and the id
+        self._products: list[tuple[str, str]] = []  # folded id and title, id; best-sellers first
 
     def find(self, text: str) -> dict[str, Any]:
         """Without a text, some customers to start from."""
@@ -53,9 +59,9 @@ class Search:
         for word in set(whole.split()):
             found = [one for one in found if word in one[0]]
 
-        def distance(one: tuple[str, str]) -> tuple[bool, bool, int]:
-            """An exact id comes first, then a title with those very words, then a short title."""
-            return not one[0].startswith(f"{whole}\n"), f" {whole} " not in one[0], len(one[0])
+        def distance(one: tuple[str, str]) -> tuple[bool, bool]:
+            """An exact id comes first, then an exact title. The others keep their order."""
+            return not one[0].startswith(f"{whole}\n"), not one[0].endswith(f"\n{whole}")
 
         best = [item_id for _, item_id in nsmallest(_SHOWN, found, key=distance)]
         products = Shop(self._target).products(best)
@@ -65,8 +71,8 @@ class Search:
         with self._reading:
             published_at = self._target.rows("select published_at from publication")
             if published_at != self._published_at:
-                rows = self._target.rows("select item_id, title from items order by item_no")
-                self._products = [(_folded(f"{id}\n {title or ''} "), id) for id, title in rows]
+                rows = self._target.rows(_BY_SALES)
+                self._products = [(_folded(f"{id}\n{title or ''}"), id) for id, title in rows]
                 self._published_at = published_at
             return self._products
 

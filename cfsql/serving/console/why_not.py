@@ -72,7 +72,8 @@ def why_not(view: View, item: object, n: int = 10) -> list[Cause]:
     )
     case = _Case(view, item_id, n, _Facts(*row))
     if case.facts.item_no is None:
-        return [Cause("unknown", "The last publication has no product with this id.")]
+        said = "No product with this id is published. It may be new, or among the not_products."
+        return [Cause("unknown", said)]
     return list(case.bars()) or list(case.on_a_page() if view.product else case.in_a_list())
 
 

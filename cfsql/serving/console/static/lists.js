@@ -9,7 +9,7 @@ const PURPOSES = {
   "reorder": "The order of search results",
 };
 const FOR_PRODUCTS = ["bought-together", "similar"];
-const DEEDS = {sale: "bought", undo: "took back", refusal: "refused", look: "looked at", choice: "chose"};
+const DEEDS = {sale: "bought", undo: "returned", refusal: "refused", look: "looked at", choice: "chose"};
 const LONGEST_VISIT = 100;
 
 const nameOf = (product) => product.title ?? product.item_id;
@@ -56,11 +56,11 @@ function showFound(found = lastFound) {
   const text = byId("search").value.trim();
   const customer = (id) => link({user: id}, {class: "pill", "aria-current": id === state().get("user") ? "true" : null}, id);
   show("found",
-    found.products.length > 0 && element("ul", {class: "products"}, found.products.map((product) =>
-      productRow(product, element("bdi", {}, product.item_id), product.is_sold_out && " · sold out", " · ", whyLink(product)))),
     found.customers.length > 0 && [
       soft(text ? "Customers" : "Or start with one of these customers:"),
-      element("div", {class: "pills"}, found.customers.map(customer))]);
+      element("div", {class: "pills"}, found.customers.map(customer))],
+    found.products.length > 0 && element("ul", {class: "products"}, found.products.map((product) =>
+      productRow(product, element("bdi", {}, product.item_id), product.is_sold_out && " · sold out", " · ", whyLink(product)))));
   const isFruitless = text && !found.matches && !found.customers.length;
   const isCut = found.matches > found.products.length;
   show("found-count",
@@ -162,7 +162,9 @@ function showSubject({visit, product, why}, now) {
 }
 
 function showHistory(history, user) {
-  const deed = (one) => [one.kind ?? DEEDS[one.meaning], one.time && `, ${onDay(one.time)}`];
+  // A purchase with a negative quantity has the kind of a sale, and the meaning of a return.
+  const kind = (one) => one.kind && one.meaning === "undo" ? `${one.kind} (undone)` : one.kind;
+  const deed = (one) => [kind(one) ?? DEEDS[one.meaning], one.time && `, ${onDay(one.time)}`];
   show("history", user && [
     element("h2", {}, "Their history ", element("span", {class: "soft"}, "The latest first")),
     history.length
@@ -175,10 +177,9 @@ function showLists(lists, now) {
   const goFirst = (one) => Boolean(now.get("product")) && FOR_PRODUCTS.includes(one.purpose);
   const shown = lists.placements.filter((one) => !one.isIdle).sort((a, b) => goFirst(b) - goFirst(a));
   showSubject(lists, now);
-  show("placements",
-    shown.map((one) => placementCard(one, now)),
-    idle.length > 0 && element("p", {class: "soft idle"},
-      `To see ${new Intl.ListFormat("en-GB").format(idle)}, open a product's page or add one to the visit.`));
+  show("placements", shown.map((one) => placementCard(one, now)));
+  show("idle", idle.length > 0 &&
+    `To see ${new Intl.ListFormat("en-GB").format(idle)}, open a product's page or add one to the visit.`);
   showHistory(lists.history, now.get("user"));
   showFound();
   const chosen = byId("column").value;
