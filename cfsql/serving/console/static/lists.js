@@ -163,7 +163,7 @@ function showSubject({visit, product, why}, now) {
 
 function showHistory(history, user) {
   // A purchase with a negative quantity has the kind of a sale, and the meaning of a return.
-  const kind = (one) => one.kind && one.meaning === "undo" ? `${one.kind} (undone)` : one.kind;
+  const kind = (one) => one.kind && one.meaning === "undo" ? `taken back (${one.kind})` : one.kind;
   const deed = (one) => [kind(one) ?? DEEDS[one.meaning], one.time && `, ${onDay(one.time)}`];
   show("history", user && [
     element("h2", {}, "Their history ", element("span", {class: "soft"}, "The latest first")),
