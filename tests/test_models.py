@@ -61,7 +61,11 @@ def test_user_42_matches_a_sparse_matrix_computation(sample, model, score, items
     assert (round(table.score[0], 4), list(table.item_id)) == (score, items.split())
 
 
-@pytest.mark.parametrize("weighting", WEIGHTINGS, ids=str)
+@pytest.mark.parametrize(
+    "weighting",
+    [{}, *(pytest.param(one, marks=pytest.mark.slow) for one in WEIGHTINGS[1:])],
+    ids=str,
+)
 @settings(max_examples=8)
 @given(
     pair_sets(),
@@ -101,6 +105,7 @@ def test_tiny_scores_are_ranked_by_their_size(sample):
     assert table.score.nunique() > 5
 
 
+@pytest.mark.slow
 @given(pair_sets())
 def test_popular_equals_the_reference(db, pairs):
     db.load(frame(pairs))

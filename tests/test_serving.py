@@ -171,6 +171,7 @@ def fresh_lists(pairs):
         return db.recommend("blend", all=True)
 
 
+@pytest.mark.slow
 def test_append_gives_the_same_as_loading_everything(db):
     pairs = clustered()
     db.load(frame(pairs[::2]))

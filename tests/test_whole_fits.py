@@ -174,7 +174,8 @@ class Twins:
             assert_same(self.fitted.similar(name, all=True, n=3, **own), expected)
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 2))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
 def test_any_sequence_of_changes_and_fits_gives_the_answers_of_a_fresh_database(seed):
     """Three seeds share out the settings, each with an itemcf first. A failure prints its steps."""
     chance = random.Random(seed)
