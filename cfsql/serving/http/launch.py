@@ -55,7 +55,8 @@ def _start_any_trial(target: str, standing: Mapping[str, Any], options: dict[str
     if not standing or options["control"] is not None:
         live(target, **options).close()
         return
-    with live(target, **options | {"new_trial": False}) as opened:
+    others = {name: value for name, value in options.items() if name != "new_trial"}
+    with live(target, **others) as opened:
         if options["new_trial"]:
             trial.end_standing(opened.target)
         trial.set_standing(opened.target, **standing)
