@@ -150,7 +150,7 @@ create table neighbours (
 ) without rowid;
 
 -- Every item that the rules allow, in the order in which it fills a list: unsold ones come last.
--- The share is the item's part of all that sold. The second key answers rank.sql by itself.
+-- The share is the item's part of all that sold.
 create table best_sellers (
     placement_no integer,
     rank integer,
@@ -158,7 +158,7 @@ create table best_sellers (
     share double precision not null,
     reason_no integer,
     primary key (placement_no, rank),
-    unique (placement_no, item_no, share, reason_no)
+    unique (placement_no, item_no)
 ) without rowid;
 
 -- For filters: a shelf has the ranks of the best-sellers with one value, if many items have that.

@@ -29,8 +29,7 @@ rare as (
     where
         attributes.name = $narrowest and wanted.value = attributes.value
         and best_sellers.placement_no = $placement_no and attributes.item_no = best_sellers.item_no
-        -- The sum keeps SQLite from walking the ranks, where it can look the item up.
-        and best_sellers.rank + 0 > (select after_rank from stretch)
+        and best_sellers.rank > (select after_rank from stretch)
 )
 
 select rank from common
