@@ -93,3 +93,10 @@ def test_a_report_names_no_user_in_its_reasons(shop):
     reasons = re.findall("<small>(.*?)</small>", Path("page.html").read_text())
     assert WORDS["user"] in reasons
     assert not any("user-" in reason for reason in reasons)
+
+
+def test_a_reason_by_words_names_only_those_that_tell(db):
+    titles = ["Pack of 72 skull cake cases", "Pack of 72 pink cake cases", "Pack of pens", "Mug"]
+    db.load(frame([("ann", "0")]), titles=pd.DataFrame({"item": range(4), "title": titles}))
+    lists = db.recommend("content", user="ann", words="title", reasons=True)
+    assert [reason.partition("(")[2] for reason in lists.reason] == ["cake, cases, pack)", "pack)"]
