@@ -222,6 +222,12 @@ def test_prices_in_one_currency_are_numbers_and_units_are_no_item(db):
     ]
 
 
+def test_a_catalogues_numbers_may_have_exponents(db):
+    Path("products").write_text(table("id,price", "a,2.5E+00", "b,4E+02"))
+    db.load(catalogue="products")
+    assert list(db.sql("from catalogue order by all").price) == [2.5, 400]
+
+
 def test_sqlites_blobs_carriage_returns_and_julian_days(db):
     user = uuid.UUID("0a0d2c22-ff00-4000-8000-00000000abcd")
     with closing(sqlite3.connect("shop.sqlite")) as shop, shop:

@@ -46,7 +46,7 @@ judged as (
         cell,
         uses,
         mark,
-        regexp_full_match(cell, '[-−]?([\d.,\pZ]+|\d\.\d+[eE][-+]0?\d|\d(\.\d+)?[eE]-\d+)')
+        regexp_full_match(cell, '[-−]?([\d.,\pZ]+|\d(\.\d+)?[eE](\+0?\d|-\d+))')
         and not regexp_matches(cell, '^-?(0\d|\d{16})')
         and (mark = ',' or not regexp_matches(cell, ',(\d\d?|\d{4,})(,|$)'))
         and as_amount(cell, mark) is not null as is_number,
