@@ -7,7 +7,6 @@ from cfsql.engine.duckdb import DuckDBEngine, Row
 from cfsql.errors import DataError
 from cfsql.ingest.options import MAX_ID_LENGTH, MAX_NUMBER
 from cfsql.ingest.sources import text
-from cfsql.ingest.sources.dialects import STRAY
 from cfsql.ingest.sources.opened import Opened, TextTable
 
 
@@ -63,6 +62,6 @@ def _misshapen(source: Opened, line: str) -> str:
         return "expected one JSON object. Mend it"
     if source.step == "reshaped":
         return "the row is longer or shorter than the others, or leaves a quote open. Mend it"
-    if line.endswith(STRAY):
+    if line.endswith(text.STRAY):
         return "a quotation mark is out of place. Mend it, pass --no-quotes"
     return f"expected {len(source.names)} values, not {line.strip()[:60]!r}. Mend the row"

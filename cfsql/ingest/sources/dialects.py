@@ -11,9 +11,9 @@ from cfsql.ingest.names import pattern_of
 from cfsql.ingest.options import MAX_LINE_BYTES, Reading
 from cfsql.ingest.roles import Subject
 from cfsql.ingest.sources.headers import MOST_ROWS_ABOVE, names_roles, usual
+from cfsql.ingest.sources.text import STRAY
 
 MARKS = ("::", "\t", ";", "|", ",")
-STRAY = "\x1f"  # fills a row whose quote is out of place, until it is too long
 
 
 @dataclass(frozen=True)

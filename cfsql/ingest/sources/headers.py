@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from cfsql.ingest.names import NUMBER
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import IDS, Subject, called, candidates, tiers
+from cfsql.ingest.sources.text import STRAY
 
 HEAD_ROWS = 200
 MOST_ROWS_ABOVE = 50
@@ -68,8 +69,8 @@ def _is_title(row: Sequence[str]) -> bool:
 
 def _is_header(first: Sequence[str], rest: Rows, subject: Subject, reading: Reading) -> bool:
     """Judges a first row without the usual names. In doubt it is a header, which is an error."""
-    if reading.header is not None:
-        return reading.header
+    if reading.header is not None or STRAY in first:
+        return bool(reading.header)
     if any(column and not column.isdecimal() for column in reading.columns.values()):
         return True
     is_corner = not first[0] or candidates("user", re.split(r"[\\/]", first[0])[:1])

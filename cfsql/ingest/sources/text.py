@@ -13,6 +13,7 @@ import webencodings
 from cfsql.errors import DataError
 from cfsql.ingest.options import MAX_LINE_BYTES
 
+STRAY = "\x1f"  # fills a row whose quote is out of place, until it is too long
 _CHUNK = 1 << 18
 
 
