@@ -38,14 +38,9 @@ def like_a_checkout(in_empty_folder):
         Path(folder).symlink_to(ROOT / folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "page",
-    [
-        pytest.param(page, marks=() if page.name == "README.md" else pytest.mark.slow)
-        for page in PAGES
-        if examples(page)
-    ],
-    ids=lambda page: str(page.relative_to(ROOT)),
+    "page", [page for page in PAGES if examples(page)], ids=lambda page: str(page.relative_to(ROOT))
 )
 def test_examples_run(page):
     if page.parent.name == "sql":

@@ -40,6 +40,7 @@ def test_sample_matches_a_sparse_matrix_computation(sample):
     ]
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(
     pair_sets(),

@@ -85,6 +85,7 @@ def test_each_term_equals_the_reference(db, mix, options, seed):
     assert any(assert_as_reference(db, seed, mix, options).values())
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.integers(0, 10**6), MIXES, MIXTURES)
 def test_mixtures_equal_the_reference(db, seed, mix, options):

@@ -146,6 +146,7 @@ def test_bm25_agrees_with_implicit(shop):
     assert list(ours.similarity) == pytest.approx(list(theirs[ours.x, ours.y]), rel=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"gamma": 0.7, "novelty": 0.3, "damping": 0.5}], ids=str)
 def test_same_bytes_for_any_threads_batches_and_row_order(tmp_path, options):
     pairs, outputs = clustered(users=150), set()

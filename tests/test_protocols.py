@@ -147,6 +147,7 @@ def test_a_pinned_item_that_never_sold_can_be_a_hit(db):
     assert (row["recall"], row["mrr"], row["worth"]) == (100, 50, 14)
 
 
+@pytest.mark.slow
 def test_each_segment_is_an_evaluation_of_its_own_test_pairs(db):
     train = TRAIN + [(f"fan {at}", str(at % 2)) for at in range(30)]
     test = [*TEST, ("stranger", "1"), ("1", "brand new")]

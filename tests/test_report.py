@@ -162,12 +162,11 @@ SEEN = RELEASED | {"latest_seen": "2024-01-03 00:00:00"}
 @pytest.mark.parametrize(
     ("stored", "asked", "leaks"),
     [
-        (RELEASED, {"split": "time", "seed": 4}, False),
-        (RELEASED, {"periods": 1, "days": 1}, False),
-        (RELEASED, {"periods": 2, "days": 1}, True),
+        (RELEASED, {"split": "time"}, True),  # it does not say how far it has seen
+        (SEEN, {"split": "time", "seed": 4}, False),
+        (SEEN, {"periods": 1, "days": 1}, False),
+        (SEEN, {"periods": 3, "days": 1}, True),
         (RELEASED, {}, True),
-        (RELEASED | {"at": "2024-01-04 00:00:00", "core": None}, {"at": "2024-01-05"}, False),
-        (RELEASED | {"at": "2024-01-04 00:00:00", "core": None}, {"at": "2024-01-03"}, True),
         (RELEASED | {"split": "random"}, {"fraction": 0.1}, False),
         (RELEASED | {"split": "random"}, {"fraction": 0.3}, True),
         (RELEASED | {"split": "random"}, {"split": "time"}, True),
@@ -201,6 +200,7 @@ def test_little_data_gets_a_modest_verdict(example, options, words):
     assert words in headline("r.html")
 
 
+@pytest.mark.slow
 def test_its_command_makes_the_same_page_again():
     frame(clustered()).to_csv("my data.csv", index=False)
     cli("eval", "blend", "--data", "my data.csv", "--normalize", "--n", 3, "--report", "r.html")

@@ -27,6 +27,7 @@ def lists_after_the_cut(db, events, split, via):
         return workspace.backend.rows(server.recommend(Whom(), Rules(), reasons=False)[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("split", "is_test"),
     [

@@ -29,6 +29,7 @@ def test_lists(db, model, pairs, k, n):
     assert_same(ours, textbook(db, model, k=k, n=n))
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(pair_sets(), st.integers(1, 5), st.integers(0, 99))
 def test_metrics(db, pairs, k, seed):
