@@ -67,6 +67,11 @@ def _logs(run: Run) -> None:
         logs.logs(data, logs.QUESTIONS.get(data.name, other), run.folder, run.given.release)
 
 
+def _purposes(run: Run) -> None:
+    for data in run.logs:
+        site.accuracy(data, run.folder, run.given.tuned)
+
+
 def _nightly(run: Run) -> None:
     nightly.append_lock()
     if run.given.postgres:
@@ -95,7 +100,7 @@ SUITES: dict[str, Callable[[Run], object]] = {
         r.logs[0], r.folder, r.given.late_share, r.given.tuned
     ),
     "site": lambda r: site.night(r.ratings, r.folder, r.given.release, r.given.repeats),
-    "purposes": lambda r: [site.accuracy(one, r.folder, r.given.tuned) for one in r.logs],
+    "purposes": _purposes,
     "reorder": lambda r: reorder.reorder(r.logs[0], r.folder),
     "cut": _cut,
     "logs": _logs,

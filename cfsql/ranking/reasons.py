@@ -36,7 +36,8 @@ class Reasoning:
     def kinds(self) -> list[Reason]:
         """By reason_no, which follows the alphabet. Parts that say the same share a number."""
         kinds: dict[Reason, Reason] = {}
-        for reason in [one.reason for one in (*self.tally.votings, *self.lifts)] + [*self.of_rules]:
+        of_votes = [voting.reason for voting in self.tally.votings]
+        for reason in (*of_votes, *(lift.reason for lift in self.lifts), *self.of_rules):
             earlier = kinds[reason].details if reason in kinds else ()
             kinds[reason] = replace(reason, details=(*earlier, *reason.details))
         return sorted(kinds.values(), key=lambda reason: (reason.kind, reason.wording))

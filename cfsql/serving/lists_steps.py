@@ -48,7 +48,7 @@ def listed(session: Session, name: str, asked: Asked) -> list[Row] | None:
             return None
     if name == "recommend":
         known["has_caps"] = known["has_caps"] and known["capped"]
-        known["is_ruled"] = known["has_caps"] or known["pin_count"] > 0
+        known["is_ruled"] = known["has_caps"] or bool(known["pin_count"])
     if name != "similar":
         known |= _votes(session, known)
     return _run(session, name, known)
