@@ -54,14 +54,15 @@ def accuracy(data: Path, folder: Path, tuned: str | None) -> None:
     purpose, seen = ("buy-again", ["--include-seen"]) if is_again else ("for-you", [])
     rules = ["--only-bought"] if is_again else ["--variety", 0.5, "--fallback", "trending"]
     config, lists = folder / f"{data.name}.toml", folder / f"{purpose}.csv"
+    with (data / "test.csv").open() as file:
+        users = dict.fromkeys(row["user"] for row in csv.DictReader(file))
+    (folder / "tested.csv").write_text("\n".join(["user", *users]))
     config.write_text(
         f'target = "{data.name}.sqlite"\ndb = "{data.name}.duckdb"\n'
         f"[events]\nsource = '{(data / 'train.csv').resolve()}'\n"
-        f'[placements]\nonly = {{ purpose = "{purpose}", neighbours = 0 }}\n'
+        f'[placements]\nonly = {{ purpose = "{purpose}", neighbours = 0, users = "tested.csv" }}\n'
     )
     run(cfsql("sync", "--config", config))
-    with (data / "test.csv").open() as file:
-        users = dict.fromkeys(row["user"] for row in csv.DictReader(file))
     with live(config.with_suffix(".sqlite")) as site, lists.open("w", newline="") as file:
         rows = [(user, one["item_id"]) for user in users for one in site.recommend(user)]
         csv.writer(file).writerows([("user", "item"), *rows])
