@@ -6,7 +6,8 @@ with dated as (
     select
         *,
         -- 20240131, a spreadsheet's 45322, or the Julian day 2460340
-        stamp rlike '^((19|20)\\d\\d[01]\\d[0-3]\\d(\\d{4}|\\d{6})?|([2-6]|24\\d)\\d{4}(\\.\\d+)?)\\z'
+        stamp
+        rlike '^((19|20)\\d\\d[01]\\d[0-3]\\d(\\d{4}|\\d{6})?|([2-6]|24\\d)\\d{4}(\\.\\d+)?)\\z'
             as is_datelike
     from parsed
 )

@@ -70,5 +70,7 @@ chosen as materialized (
 -- The third pin, if it wants rank 7, has four of the other items before it.
 select item_no, stored_rank, score, best_vote, reason_no, pin_rank is not null as is_pinned
 from chosen
-order by coalesce(pin_rank - place + 0.5 + (select count(pin_rank) from chosen), place), pin_rank
+order by
+    coalesce(pin_rank - place + 0.5 + (select count(pinned.pin_rank) from chosen as pinned), place),
+    pin_rank
 limit +$n;
