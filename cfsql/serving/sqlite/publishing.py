@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, islice
-from operator import itemgetter
 from pathlib import Path
 
 from cfsql.errors import DatabaseError
@@ -125,23 +124,25 @@ class _Spares(Draft):
 
 
 def _insert(session: Session, table: Table, rows: Sequence[Row]) -> None:
-    # Python takes several times as long to bind None as a number, so empty columns are left out.
-    given = {
-        column: at
-        for at, column in enumerate(table.columns)
-        if column not in table.nullable or any(row[at] is not None for row in rows)
-    }
-    if 1 < len(given) < len(table.columns):
-        names, rows = tuple(given), list(map(itemgetter(*given.values()), rows))
-    else:
-        names = table.columns
+    """Binding takes most of the time, above all for None and True. So a column that has one value
+    throughout is bound once for each statement."""
+    varying, cells = list(table.columns), list(chain.from_iterable(rows))
+    constant = {}
+    for name in table.columns:
+        at, width = varying.index(name), len(varying)
+        if width > 1 and cells[at] == cells[at - width] and len(set(cells[at::width])) == 1:
+            constant[varying.pop(at)] = cells[at]
+            del cells[at::width]
     # With `or fail`, SQLite keeps no journal by which to undo a single statement.
-    start = f"insert or fail into {SPARE}{table.name} ({', '.join(names)}) values "
-    marks = f"({', '.join('?' * len(names))})"
-    for first in range(0, len(rows), _STATEMENT_ROWS):
-        some = rows[first : first + _STATEMENT_ROWS]
-        cells = list(chain.from_iterable(some))
-        session.connection.execute(start + ", ".join([marks] * len(some)), cells)
+    start = (
+        f"insert or fail into {SPARE}{table.name} ({', '.join([*constant, *varying])}) "
+        f"select {'?, ' * len(constant)}* from"
+    )
+    marks, size = f"({', '.join('?' * len(varying))})", _STATEMENT_ROWS * len(varying)
+    for first in range(0, len(cells), size):
+        some = cells[first : first + size]
+        listed = ", ".join([marks] * (len(some) // len(varying)))
+        session.connection.execute(f"{start} (values {listed})", [*constant.values(), *some])
 
 
 def _rename(session: Session, before: str, after: str) -> None:
