@@ -17,9 +17,14 @@ create macro if(test, yes, no) as case when test then yes else no end; -- noqa: 
 -- Spreads a packed row's weights. Where it has none, no_weights.sql replaces this.
 create macro each_weight(weights) as unnest(weights);
 
--- A power that costs nothing when it is 1.
+-- A power. The usual exponents are spelled out, since power() costs more than the rest of a vote.
 create macro raised(base, exponent) as
-case when exponent = 1 then base else power(base, exponent) end;
+case
+    when exponent = 1 then base
+    when exponent = 1.5 then base * sqrt(base)
+    when exponent = 2 then base * base
+    else power(base, exponent)
+end;
 
 -- Keeps DuckDB from moving a condition on this key below its aggregate, to run once for every term.
 create macro late(key) as coalesce(key, 0);
