@@ -113,7 +113,11 @@ class Shop:
         for rank, id in enumerate(self.best_sellers, 1):
             for value in self._values(id, {name for _, name in self.attributes}):
                 shelves[value].append(rank)
-        shelves = [one for one in shelves.items() if len(one[1]) > self.shelf_size]
+        shelves = [
+            (value, blocks_of(ranks))
+            for value, ranks in shelves.items()
+            if len(ranks) > self.shelf_size
+        ]
         capped = {id: self._values(id, self.caps) for id in self.items}
         cap_no = {value: at for at, value in enumerate(sorted({*chain(*capped.values())}))}
         about = (self.name, self.model, "{}", stored_time(START))
@@ -147,8 +151,8 @@ class Shop:
             "best_sellers": [
                 (rank, item[id], 0.1 / rank, 2) for rank, id in enumerate(self.best_sellers, 1)
             ],
-            "shelves": [(*value, at, len(ranks)) for at, (value, ranks) in enumerate(shelves)],
-            "shelved": [(at, rank) for at, (_, ranks) in enumerate(shelves) for rank in ranks],
+            "shelves": [(*value, at, len(rows)) for at, (value, rows) in enumerate(shelves)],
+            "shelved": [(at, *row) for at, (_, rows) in enumerate(shelves) for row in rows],
             "excluded_pairs": [(user[whose], item[id]) for whose, id in self.excluded_pairs],
             "pins": [(item[id], rank) for id, rank in self.pins.items()],
             "caps": [
@@ -254,10 +258,13 @@ class Shop:
             for item in [*kept, *(one for one in self.items if one in ballots)]
         }
         scored = {}
-        for item in sorted(mixed, key=lambda item: -round(mixed[item], 12)):
+        for item in sorted(mixed, key=lambda item: -round(mixed[item], 10)):
             votes, reason = ballots[item], "stored"
             voter = max(sorted(votes, key=self.items.index), key=votes.get, default=None)
-            if voter and (item not in kept or votes[voter] * (self.weight / total) > kept[item]):
+            if voter and (
+                item not in kept
+                or min(votes[voter] * (self.weight / total), mixed[item] / 2) > kept[item]
+            ):
                 reason = "you chose this recently" if voter == item else f"goes with Title {voter}"
             scored[item] = (mixed[item] if stored else sum(votes.values()), reason)
         return scored
@@ -282,6 +289,13 @@ class Shop:
         votes = self.votes.get(item, {})
         allowed = self._allowed(votes, user, exclude, filter)
         return [(other, votes[other], f"goes with Title {item}") for other in allowed][:n]
+
+
+def blocks_of(ranks):
+    bits = Counter()
+    for rank in ranks:
+        bits[rank // 62] += 2 ** (rank % 62)
+    return list(bits.items())
 
 
 def is_same(recorded, exported):

@@ -1,5 +1,6 @@
 """The live queries in both targets, on made-up publications."""
 
+import random
 from dataclasses import replace
 from datetime import timedelta
 
@@ -45,6 +46,27 @@ def test_both_targets_agree_with_plain_python(address, seeds):
                     assert_same(live.similar(item, **request), made.similar(item, **request))
 
 
+def test_a_filter_finds_its_items_anywhere_among_the_best_sellers(address):
+    chance, items = random.Random(0), [str(number) for number in range(2_500)]
+    sizes = {"size": 3, "colour": 8, "brand": 40, "series": 120}  # about half the series are rare
+    attributes = {
+        (item, name): [f"v{one}" for one in chance.sample(range(size), chance.randint(1, 2))]
+        for item in items
+        for name, size in sizes.items()
+    }
+    made = replace(TEA, items=TEA.items + items, best_sellers=chance.sample(items, len(items)))
+    made = replace(made, attributes=attributes, shelf_size=30)
+    made.publish(address)
+    with cfsql.live(address) as live:
+        for _ in range(60):
+            wanted = {
+                name: [f"v{chance.randint(0, sizes[name])}" for _ in range(chance.randint(1, 4))]
+                for name in chance.sample(list(sizes), chance.randint(1, 4))
+            }
+            request = {"filter": wanted, "n": chance.choice([10, 1_000])}
+            assert_same(live.recommend(**request), made.recommend(**request))
+
+
 def test_an_event_counts_until_a_publication_has_learned_from_it(shop, address):
     assert ids(shop.recommend(ANN)) == ["mug", "spoon", "sencha", "pot"]
     shop.record(ANN, "sencha", time=day(2))
@@ -68,6 +90,29 @@ def test_the_newest_200_events_vote_and_all_of_them_bar(shop, address):
     listed = shop.recommend("bea")
     assert ids(listed) == ["pot", "spoon", "assam", "sencha"]
     assert [one["reason"] for one in listed] == 2 * ["goes with Title sencha"] + 2 * ["selling"]
+
+
+def test_a_call_does_no_more_work_for_all_the_events_before_it():
+    def work_of_a_call(user):
+        """SQLite's own count of the instructions that it runs."""
+        ticks = []
+        with live.target.session() as session:
+            session.connection.set_progress_handler(lambda: ticks.append(1), 10)
+        assert "goes with Title sencha" in [one["reason"] for one in live.recommend(user)]
+        return len(ticks)
+
+    older, work = [str(number) for number in range(3_000)], []
+    replace(TEA, items=TEA.items + older).publish("shop.sqlite")
+    with cfsql.live("shop.sqlite") as live:
+        live.record("bob", "sencha", "view", day(9))
+        live.record(ANN, "sencha", "view", day(9))
+        for start in range(0, len(older), 300):
+            live.record_all(
+                {"user_id": ANN, "item_id": older[at], "time": day(2) + timedelta(minutes=at)}
+                for at in range(start, start + 300)
+            )
+            work.append([work_of_a_call(user) for user in ("bob", ANN)])
+    assert work[-1] == pytest.approx(work[1], abs=50)  # a scan would add 700 or more
 
 
 def test_a_sale_that_the_export_dates_otherwise_counts_once(shop, address):

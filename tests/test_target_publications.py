@@ -139,8 +139,7 @@ def test_other_placements_are_carried_over_by_id(address, monkeypatch):
     home.publish(address)
     requests = list(random_requests(home, 3, 25))
     with cfsql.live(address) as live:
-        # PostgreSQL adds votes in the order of its plan, which can change a score's last bit.
-        before = [[pytest.approx(row) for row in live.recommend(**one)] for one in requests]
+        before = [live.recommend(**request) for request in requests]
         for turn in (1, 2):
             # Each user and item gets another number, in the same order.
             newcomers = [f"!{number}" for number in range(turn)]

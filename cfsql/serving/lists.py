@@ -6,8 +6,8 @@ from typing import Any
 from cfsql.errors import DatabaseError, UsageError, check_choice, check_range
 from cfsql.serving import lists_steps as steps
 from cfsql.serving import values
-from cfsql.serving.lists_sql import postgres_functions as postgres_functions
 from cfsql.serving.lists_sql import query as query
+from cfsql.serving.lists_steps import postgres_functions as postgres_functions
 from cfsql.serving.pages import Listed as Listed
 from cfsql.serving.pages import Page as Page
 from cfsql.serving.pages import shown_before
@@ -18,6 +18,8 @@ MAX_RANKED = 1_000  # items in one call of `rank`
 Filter = Mapping[str, object] | None
 
 _INVALID_PARAMETER = "22023"  # the state with which PostgreSQL's functions refuse a call
+# All calls have the same steps, which read these values of `recommend`.
+_UNASKED = {"items": None, "filter": None, "n": 1, "personal": False, "capped": False}
 _FUNCTIONS = {
     "recommend": "cfsql.recommend($user_id::text, $items, $n, $exclude, $filter, "
     "$personal, $placement, $skipped, $capped)",
@@ -43,7 +45,8 @@ def recommend(
     visit = values.texts("items", items, values.MAX_ITEMS)
     asked = _asked(user, n, exclude, filter, placement)
     asked["exclude"] += resting
-    return _page(target, "recommend", after, items=visit, personal=personal, capped=capped, **asked)
+    asked.update(items=visit, personal=personal, capped=capped)
+    return _page(target, "recommend", after, asked)
 
 
 def similar(
@@ -57,15 +60,17 @@ def similar(
     after: object = None,
 ) -> Page:
     asked = _asked(user, n, exclude, filter, placement)
-    return _page(target, "similar", after, item_id=values.text("item", item), items=[], **asked)
+    return _page(
+        target, "similar", after, _UNASKED | asked | {"item_id": values.text("item", item)}
+    )
 
 
 def rank(
     target: Target, user: object, items: object, placement: object = None, personal: bool = True
 ) -> list[Listed]:
     given = list(dict.fromkeys(values.texts("items", items, MAX_RANKED)))
-    rows = _rows(target, "rank", given=given, personal=personal, **_whose(user, placement))
-    return _as_dicts(rows, 1)
+    asked = _UNASKED | _whose(user, placement) | {"given": given, "personal": personal}
+    return _as_dicts(_rows(target, "rank", asked), 1)
 
 
 def placement_name(target: Target, placement: object = None) -> str:
@@ -79,10 +84,11 @@ def placement_name(target: Target, placement: object = None) -> str:
     return name
 
 
-def _page(target: Target, name: str, after: object, **asked: Any) -> Page:
+def _page(target: Target, name: str, after: object, asked: dict[str, Any]) -> Page:
     earlier = shown_before(after)
     asked["exclude"] += earlier
-    listed = _as_dicts(_rows(target, name, skipped=len(earlier), **asked), len(earlier) + 1)
+    asked["skipped"] = len(earlier)
+    listed = _as_dicts(_rows(target, name, asked), len(earlier) + 1)
     return Page(listed, earlier, is_last=len(listed) < asked["n"])
 
 
@@ -93,7 +99,7 @@ def _as_dicts(rows: list[Row], first_rank: int) -> list[Listed]:
     ]
 
 
-def _rows(target: Target, name: str, **asked: Any) -> list[Row]:
+def _rows(target: Target, name: str, asked: dict[str, Any]) -> list[Row]:
     """Names are checked only if the call fails, since that takes a query."""
     try:
         if not target.is_in_process:

@@ -11,9 +11,9 @@ _INPUTS = {
     "meanings": "events",
     "ledger": "meanings",
     "allowed": "queue",
-    "filtered": "stretch",
     "ruled": "queue",
 }
+_DEAD_BRANCH = re.compile(r"union all\s+select .* from \w+\s+where false(?=[\n)]|$)")
 _SHARED_WITH_THE_BATCH = ("meanings", "ledger")
 
 
@@ -24,8 +24,12 @@ def query(name: str) -> str:
 
 
 @cache
-def parameters(name: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\$(\w+)", query(name)))
+def query_without(name: str, *flags: str) -> str:
+    """The query for calls in which these flags are false. Each call sets up all of its query."""
+    text = query(name)
+    for flag in flags:
+        text = re.sub(rf"\${flag}\b", "false", text)
+    return _DEAD_BRANCH.sub("", text)
 
 
 def _included(call: re.Match[str]) -> str:
@@ -33,24 +37,9 @@ def _included(call: re.Match[str]) -> str:
     if name in _SHARED_WITH_THE_BATCH:
         text = query(f"../{name}").replace("$has_sales", "(select has_sales from publication)")
         # SQLite would otherwise work out each step's columns anew wherever the next names them.
-        text = re.sub(r"(?m)^((?:with )?\w+ as) \($", r"\1 materialized (", text)
+        text = re.sub(r"(?m)^\)(,?)$", rf"limit {2**63 - 1} offset 0)\1", text)
     else:
         text = query(f"lists/{name}")
     if table and table != (own := _INPUTS[name]):
         text = re.sub(rf"\bfrom {own}\b", f"from {table} as {own}", text)
     return f"from ({text}){alias or f' as {name}_rows'}"
-
-
-def postgres_functions() -> str:
-    """The statements that make cfsql.recommend() and its like."""
-    text, *parts = re.split(r"(?m)^(\{[a-z ]+\}):$", sql("functions.postgres"))
-    for name, part in zip(parts[::2], parts[1::2], strict=True):
-        text = text.replace(name, part.strip())
-    return re.sub(r"\{([a-z/]+)((?: -\w+)*)\}", _in_a_function, text)
-
-
-def _in_a_function(call: re.Match[str]) -> str:
-    text = query(call[1])
-    for flag in call[2].split():
-        text = text.replace(f"${flag[1:]}", "false")
-    return text.replace("$", "asked.")

@@ -1,102 +1,106 @@
-"""The queries of one list in SQLite, each of which gives parameters to the later ones.
+"""The queries before a list's own. Each gives one row, whose columns are parameters of later ones.
 
-A step that a call does not need is skipped. In PostgreSQL, sql/live/functions.postgres.sql runs
-the same files in the same order.
+For SQLite they are run one by one, and for PostgreSQL they are written into its functions.
 """
 
+import json
+import re
 from typing import Any, NamedTuple
 
-from cfsql.serving.lists_sql import parameters, query
-from cfsql.serving.target import Row, Session
+from cfsql.serving.lists_sql import query_without
+from cfsql.serving.target import Row, Session, sql
 
-Asked = dict[str, Any]
+# The types are PostgreSQL's. SQLite has lists and maps as JSON.
+_FLAG, _WHOLE, _REAL, _LIST, _MAP = "boolean", "integer", "double precision", "text[]", "jsonb"
 
-_PLACEMENT = (
-    "placement_no",
-    "visit_weight",
-    "include_seen",
-    "is_bought_only",
-    "liked",
-    "agreement",
-    "user_no",
-    "has_events",
-    "has_caps",
-    "pin_count",
+
+class _Step(NamedTuple):
+    file: str
+    only_if: str | None  # a flag from an earlier step
+    columns: dict[str, str]
+
+
+def _step(file: str, only_if: str | None, **columns: str) -> _Step:
+    return _Step(f"lists/{file}", only_if, columns)
+
+
+# fmt: off
+_VOTERS = _step(
+    "voters", "has_visit",
+    voters=_MAP, has_votes=_FLAG, per_vote=_REAL, bar=_REAL, disputed=_LIST, is_disputed=_FLAG,
+)
+_STEPS = (
+    _step(
+        "placement", None,
+        placement_no=_WHOLE, visit_weight=_REAL, include_seen=_FLAG, is_bought_only=_FLAG,
+        liked=_REAL, agreement=_REAL, has_bonus=_FLAG, user_no=_WHOLE, has_events=_FLAG,
+        has_caps=_FLAG, pin_count=_WHOLE, is_ruled=_FLAG, is_filtered=_FLAG, has_visit=_FLAG,
+    ),
+    _step(
+        "filter", "is_filtered",
+        wanted=_LIST, wanted_names=_LIST, column_count=_WHOLE, narrowest="text", shelves=_LIST,
+        rare=_LIST, second_shelves=_LIST, has_second=_FLAG, third_shelves=_LIST, has_third=_FLAG,
+    ),
+    _VOTERS,
+    _step(
+        "undone", "is_disputed",
+        undone=_LIST, emptied=_LIST, has_undone=_FLAG, is_rebuilt=_FLAG, is_settled=_FLAG,
+    ),
+    _VOTERS._replace(only_if="is_settled"),
+)
+# fmt: on
+_TYPES = {name: kind for step in _STEPS for name, kind in step.columns.items()}
+_IF_SKIPPED = {name: 0 if kind == _FLAG else None for name, kind in _TYPES.items()}
+# SQLite compiles a query once for each combination of these, without the parts that are off.
+_SWITCHES = (
+    *("has_bonus", "has_events", "has_undone", "has_votes"),
+    *("is_filtered", "is_ruled", "is_settled"),
 )
 
 
-class _Wanted(NamedTuple):
-    name: str
-    value: str
-    shelf_no: int | None
-    is_narrowest: bool
-    is_sieve: bool
+def listed(session: Session, name: str, asked: dict[str, Any]) -> list[Row] | None:
+    """The rows of sql/live/NAME.sql, or None if a placement or a filter's column is unknown."""
+    known = _IF_SKIPPED | asked
+    for key, value in asked.items():
+        if type(value) is list:
+            known[key] = json.dumps(value) if value else None
 
+    def run(file: str) -> list[Row]:
+        text = query_without(file, *[flag for flag in _SWITCHES if not known[flag]])
+        rows: list[Row] = session.connection.execute(text, known).fetchall()
+        return rows
 
-def listed(session: Session, name: str, asked: Asked) -> list[Row] | None:
-    """The rows of sql/live/NAME.sql, or None if a placement or a column is unknown."""
-    found = _run(session, "lists/placement", asked)
-    if not found:
+    for file, only_if, columns in _STEPS:
+        if only_if is None or known[only_if]:
+            if not (found := run(file)):
+                return None
+            known.update(zip(columns, found[0], strict=True))
+    if known["is_filtered"] and known["column_count"] != len(asked["columns"]):
         return None
-    # Null is quicker to pass and to test for than an empty list.
-    known = {name: None if value == [] else value for name, value in asked.items()}
-    known.update(zip(_PLACEMENT, found[0], strict=True))
-    known["is_filtered"] = bool(asked.get("filter"))
-    if known["is_filtered"]:
-        known |= _filter(session, known)
-        if known["wanted_names"] != known["columns"]:
-            return None
-    if name == "recommend":
-        known["has_caps"] = known["has_caps"] and known["capped"]
-        known["is_ruled"] = known["has_caps"] or bool(known["pin_count"])
-    if name != "similar":
-        known |= _votes(session, known)
-    return _run(session, name, known)
+    return run(name)
 
 
-def _filter(session: Session, known: Asked) -> Asked:
-    rows = [_Wanted(*row) for row in _run(session, "lists/wanted", known)]
-    narrowest = [one for one in rows if one.is_narrowest]
-    return {
-        "wanted": [f"{one.name}={one.value}" for one in rows],
-        "wanted_names": sorted({one.name for one in rows}),
-        "narrowest": narrowest[0].name if narrowest else None,
-        "shelves": [one.shelf_no for one in narrowest if one.shelf_no is not None],
-        "rare": [one.value for one in narrowest if one.shelf_no is None],
-        "sieves": [one.shelf_no for one in rows if one.is_sieve],
-        "sieve_count": len({one.name for one in rows if one.is_sieve}),
-    }
+def postgres_functions() -> str:
+    """The statements that make cfsql.recommend() and its like."""
+    text, settings = sql("functions.postgres").split("\n{settings}:\n")
+    variables = [
+        f"{name} {kind}{' := false' if kind == _FLAG else ''};" for name, kind in _TYPES.items()
+    ]
+    steps, unset = [], dict(_TYPES)
+    for file, only_if, columns in _STEPS:
+        off = "".join(f" -{name}" for name, kind in unset.items() if kind == _FLAG)
+        steps.append(
+            f"if {only_if or 'true'} then select * from ({{{file}{off}}}) as found "
+            f"into {', '.join(columns)}; end if;"
+        )
+        unset = {name: kind for name, kind in unset.items() if name not in columns}
+    for name, part in {"settings": [settings], "variables": variables, "steps": steps}.items():
+        text = text.replace(f"{{{name}}}", "\n".join(part))
+    return re.sub(r"\{([a-z/]+)((?: -\w+)*)\}", _in_a_function, text)
 
 
-def _votes(session: Session, known: Asked) -> Asked:
-    votes: Asked = dict.fromkeys(("has_undone", "is_rebuilt", "is_settled"), False)
-    votes["has_list"] = known["personal"]
-    if known["personal"] and (known["has_events"] or known.get("items")):
-        votes |= _voters(session, known | votes)
-    if votes.get("disputed"):
-        undone = _run(session, "lists/undone", known | votes)
-        is_rebuilt = bool(undone) and not known["is_bought_only"]
-        votes |= {
-            "undone": [item_no for item_no, _ in undone],
-            "emptied": [item_no for item_no, is_emptied in undone if is_emptied],
-            "has_undone": bool(undone),
-            "is_rebuilt": is_rebuilt,
-            "is_settled": True,
-            "has_list": not is_rebuilt,
-        }
-        votes |= _voters(session, known | votes)
-    return votes
-
-
-def _voters(session: Session, known: Asked) -> Asked:
-    rows = _run(session, "lists/voters", known)
-    return {
-        "voters": [item_no for item_no, weight in rows if weight is not None] or None,
-        "weights": [weight for _, weight in rows if weight is not None],
-        "disputed": [item_no for item_no, weight in rows if weight is None] or None,
-    }
-
-
-def _run(session: Session, name: str, known: Asked) -> list[Row]:
-    """What a skipped step would have given is null."""
-    return session.run(query(name), **{one: known.get(one) for one in parameters(name)})
+def _in_a_function(call: re.Match[str]) -> str:
+    text = query_without(call[1], *call[2].split(" -")[1:]).replace("$", "asked.")
+    return text.replace("json_group_array(", "array_agg(").replace(
+        "json_group_object(", "jsonb_object_agg("
+    )

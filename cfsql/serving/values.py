@@ -29,14 +29,7 @@ _MILLISECONDS = 1e11  # from here on. As seconds that is the year 5138, and as m
 
 def text(name: str, given: object) -> str:
     """42, 42.0 and " 42" all mean the id 42."""
-    if isinstance(given, Number) and not isinstance(given, Integral):
-        if not math.isfinite(given):  # type: ignore[arg-type]
-            raise UsageError(f"{name} must be a text or a finite number, not {given}.")
-        if isinstance(given, float) and given.is_integer():
-            given = int(given)
-    if isinstance(given, Iterable | bool | None) and not isinstance(given, str):
-        raise UsageError(f"{name} must be one text or number, not {type(given).__name__}.")
-    value = str(given).strip()
+    value = str(given if type(given) in (str, int) else _scalar(name, given)).strip()
     if not value:
         raise UsageError(f"{name} is empty.")
     if _UNSTORABLE.search(value):
@@ -44,6 +37,17 @@ def text(name: str, given: object) -> str:
     if len(value.encode()) > MAX_TEXT:
         raise UsageError(f"{name} is longer than {MAX_TEXT:,} bytes.")
     return value
+
+
+def _scalar(name: str, given: object) -> object:
+    if isinstance(given, Iterable | bool | None) and not isinstance(given, str):
+        raise UsageError(f"{name} must be one text or number, not {type(given).__name__}.")
+    if isinstance(given, Number) and not isinstance(given, Integral):
+        if not math.isfinite(given):  # type: ignore[arg-type]
+            raise UsageError(f"{name} must be a text or a finite number, not {given}.")
+        if isinstance(given, float) and given.is_integer():
+            return int(given)
+    return given
 
 
 def texts(name: str, given: object, most: int) -> list[str]:

@@ -1,8 +1,8 @@
--- PostgreSQL's list functions. Each {name} stands for that file's query, and reads its parameters
--- from the block `asked`. They run with their owner's rights, so a caller needs only the schema's
--- usage. One plan serves every call, and it runs in one process, which keeps the order of a queue.
--- That plan must look rows up by index, however many it expects.
--- Each call sets up its whole plan, so {name -flag} is the query without the steps of that flag.
+-- PostgreSQL's list functions. They run with their owner's rights, so a caller needs only the
+-- schema's usage. A stable function reads one snapshot.
+-- {variables} and {steps} come from cfsql/serving/lists_steps.py. Any other {name} stands for that
+-- file's query, which reads its parameters from the block `asked`. Each call sets up its whole
+-- plan, so {name -flag} is the query without the parts for that flag.
 -- Output: recommend, similar_items, rank_items, and what those use
 
 do $body$ begin
@@ -12,11 +12,16 @@ do $body$ begin
 exception when duplicate_object then null;
 end $body$;
 
--- An array's elements, under the name by which SQLite gives those of a list.
+-- The elements of a list or a map, under the name by which SQLite gives them.
 create or replace function json_each(list text [])
 returns table (key bigint, value text)
 language sql immutable
 as 'select place, element from unnest(list) with ordinality as each (element, place)';
+
+create or replace function json_each(map jsonb)
+returns table (key text, value text)
+language sql immutable
+as 'select * from jsonb_each_text(map)';
 
 create or replace function check_call(
     placement text, n integer, items text [], most integer, filter text []
@@ -44,7 +49,6 @@ begin
 end
 $body$;
 
--- The steps are those of cfsql/serving/lists_steps.py. A stable function reads one snapshot.
 create or replace function recommend(
     user_id text default null,
     items text [] default '{}',
@@ -64,29 +68,29 @@ as $body$
 <<asked>>
 declare
     user_id text := $1;
-    items text[] := array_remove($2, null);
+    items text[] := nullif(array_remove($2, null), '{}');
     n integer := $3;
-    exclude text[] := array_remove($4, null);
-    filter text[] := array_remove($5, null);
+    exclude text[] := nullif(array_remove($4, null), '{}');
+    filter text[] := nullif(array_remove($5, null), '{}');
+    personal boolean := $6;
     placement text := $7;
     skipped integer := $8;
-    is_ruled boolean;
-    {voting variables}
-    {shared variables}
+    capped boolean := $9;
+    {variables}
 begin
     perform check_call(placement, n, items, 100, filter);
-    {shared steps}
-    has_caps := has_caps and capped;
-    {voting steps}
-    is_ruled := has_caps or pin_count > 0;
+    {steps}
     if is_ruled or has_undone then
         return query select row_number() over () + skipped, * from ({recommend}) as listed;
     elsif is_filtered then
         return query select row_number() over () + skipped, *
         from ({recommend -is_ruled -has_undone}) as listed;
-    else
+    elsif has_visit or has_events then
         return query select row_number() over () + skipped, *
         from ({recommend -is_ruled -has_undone -is_filtered}) as listed;
+    else
+        return query select row_number() over () + skipped, *
+        from ({recommend -is_ruled -has_undone -is_filtered -has_votes -has_events}) as listed;
     end if;
 end
 $body$;
@@ -109,16 +113,18 @@ as $body$
 declare
     item_id text := $1;
     n integer := $2;
-    exclude text[] := array_remove($3, null);
-    filter text[] := array_remove($4, null);
+    exclude text[] := nullif(array_remove($3, null), '{}');
+    filter text[] := nullif(array_remove($4, null), '{}');
     user_id text := $5;
     placement text := $6;
     skipped integer := $7;
     items text[];
-    {shared variables}
+    personal boolean := false;
+    capped boolean := false;
+    {variables}
 begin
     perform check_call(placement, n, items, 0, filter);
-    {shared steps}
+    {steps}
     return query select row_number() over () + skipped, * from ({similar}) as listed;
 end
 $body$;
@@ -141,12 +147,12 @@ declare
     personal boolean := $4;
     items text[];
     filter text[];
-    {voting variables}
-    {shared variables}
+    n integer := 1;
+    capped boolean := false;
+    {variables}
 begin
-    perform check_call(placement, 1, $2, 1000, filter);
-    {shared steps}
-    {voting steps}
+    perform check_call(placement, n, $2, 1000, filter);
+    {steps}
     return query select row_number() over (), * from ({rank}) as ranked;
 end
 $body$;
@@ -182,7 +188,8 @@ returns setof listed_item
 language sql stable
 as 'select * from cfsql.rank_items($1::text, $2, $3)';
 
--- What the functions above have in common. Each part takes the place of its name.
+-- One plan serves every call, and must look rows up by index, however many it expects. It runs in
+-- one process, which keeps the order of a queue.
 {settings}:
 set search_path = cfsql, pg_temp
 set plan_cache_mode = force_generic_plan
@@ -192,75 +199,3 @@ set enable_seqscan = off
 set enable_mergejoin = off
 set random_page_cost = 1
 set extra_float_digits = 1
-
-{shared variables}:
-    placement_no integer;
-    visit_weight double precision;
-    include_seen boolean;
-    is_bought_only boolean;
-    liked double precision;
-    agreement double precision;
-    user_no integer;
-    has_events boolean;
-    has_caps boolean;
-    pin_count integer;
-    is_filtered boolean := coalesce(cardinality(filter) > 0, false);
-    wanted text[];
-    wanted_names text[];
-    narrowest text;
-    shelves text[];
-    rare text[];
-    sieves text[];
-    sieve_count integer;
-
-{shared steps}:
-    select * from ({lists/placement}) as found
-    into placement_no, visit_weight, include_seen, is_bought_only, liked, agreement, user_no,
-        has_events, has_caps, pin_count;
-    if is_filtered then
-        select
-            array_agg(name || '=' || value),
-            array_agg(distinct name),
-            min(name) filter (where is_narrowest),
-            array_agg(shelf_no) filter (where is_narrowest and shelf_no is not null),
-            array_agg(value) filter (where is_narrowest and shelf_no is null),
-            array_agg(shelf_no) filter (where is_sieve),
-            count(distinct name) filter (where is_sieve)
-        into wanted, wanted_names, narrowest, shelves, rare, sieves, sieve_count
-        from ({lists/wanted}) as found;
-    end if;
-
-{voting variables}:
-    has_list boolean := personal;
-    has_undone boolean := false;
-    is_settled boolean := true;
-    is_rebuilt boolean := false;
-    voters text[];
-    weights text[];
-    disputed text[];
-    undone text[];
-    emptied text[];
-
-{voting steps}:
-    if personal and (has_events or cardinality(items) > 0) then
-        select
-            array_agg(item_no) filter (where weight is not null),
-            array_agg(weight) filter (where weight is not null),
-            array_agg(item_no) filter (where weight is null)
-        into voters, weights, disputed
-        from ({lists/voters -is_rebuilt -is_settled}) as found;
-    end if;
-    if disputed is not null then
-        select array_agg(item_no), array_agg(item_no) filter (where is_emptied)
-        into undone, emptied
-        from ({lists/undone}) as found;
-        has_undone := undone is not null;
-        is_rebuilt := has_undone and not is_bought_only;
-        has_list := not is_rebuilt;
-        select
-            array_agg(item_no) filter (where weight is not null),
-            array_agg(weight) filter (where weight is not null),
-            array_agg(item_no) filter (where weight is null)
-        into voters, weights, disputed
-        from ({lists/voters}) as found;
-    end if;

@@ -162,6 +162,7 @@ create table best_sellers (
 ) without rowid;
 
 -- For filters: a shelf has the ranks of the best-sellers with one value, if many items have that.
+-- A row holds the rank r as the bit r % 62 of the block r / 62. A shelf's size counts its rows.
 create table shelves (
     placement_no integer,
     name text,
@@ -174,8 +175,9 @@ create table shelves (
 create table shelved (
     placement_no integer,
     shelf_no integer,
-    rank integer,
-    primary key (placement_no, shelf_no, rank)
+    block integer,
+    bits bigint not null,
+    primary key (placement_no, shelf_no, block)
 ) without rowid;
 
 -- The rules that were given, each by its option's name, such as max_per, and in words.

@@ -6,28 +6,21 @@
 --         columns of placement.sql, and the parameters of the files that it includes
 -- Output: item_id, score, title, reason, in order. An unknown item has no score.
 -- Ties:   keep the given order.
+-- noqa: disable=ST03,LT14
 with voters as materialized (
     select * from weighed()
 ),
 
-terms as (
-    select
-        item_no,
-        share * case when $voters is null then 1 else 1 - $visit_weight end as share,
-        reason_no
-    from stored()
-    union all
-    select
-        item_no,
-        vote * (select $visit_weight / sum(weight * total) from voters) as share,
-        null as reason_no
-    from ballots()
+ballots as not materialized (
+    select * from ballots()
 ),
 
-my_list as materialized (
-    select item_no, sum(share) as share, min(reason_no) as reason_no
-    from terms
-    group by item_no
+my_list as not materialized (
+    select * from stored()
+),
+
+sums as materialized (
+    select * from sums()
 )
 
 select
@@ -39,17 +32,18 @@ select
             where user_no = $user_no and item_no = items.item_no and turn = 1
         ) = 1 then 0.5
         else 1
-    end * (3 * coalesce(my_list.share, 0) + coalesce(best_sellers.share, 0)) as score,
+    end * (3 * coalesce(sums.mix, 0) + coalesce(best_sellers.share, 0)) as score,
     items.title,
     (
         select reason from reasons
-        where
-            placement_no = $placement_no
-            and reason_no = coalesce(my_list.reason_no, best_sellers.reason_no)
+        where placement_no = $placement_no and reason_no = coalesce(case
+            when sums.stored_rank is not null
+                then (select reason_no from my_list where rank = sums.stored_rank)
+        end, best_sellers.reason_no)
     ) as reason
 from json_each($given) as given
 left join items on given.value = items.item_id
-left join my_list on items.item_no = my_list.item_no
+left join sums on items.item_no = sums.item_no
 left join best_sellers
     on best_sellers.placement_no = $placement_no and items.item_no = best_sellers.item_no
 order by score desc nulls last, given.key asc;

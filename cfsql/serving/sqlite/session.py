@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -33,6 +34,7 @@ class SQLiteSession(Session):
         self.inode = inode_of(path)
         connection.create_function("sha256", 1, _sha256, deterministic=True)
         connection.create_function("receipt", 9, _receipt, deterministic=True)
+        connection.create_aggregate("bit_or", 1, _BitOr)
         try:
             connection.execute("select sqrt(1)")
         except sqlite3.OperationalError:  # it was built without its mathematical functions
@@ -63,7 +65,7 @@ class SQLiteSession(Session):
 
 def inode_of(path: Path | str) -> int | None:
     try:
-        return Path(path).stat().st_ino
+        return os.stat(path).st_ino  # noqa: PTH116  every call asks, and a Path takes long
     except OSError:
         return None
 
@@ -78,6 +80,16 @@ def _stored(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")
     return value
+
+
+class _BitOr:
+    bits = 0
+
+    def step(self, bits: int) -> None:
+        self.bits |= bits
+
+    def finalize(self) -> int:
+        return self.bits
 
 
 def _sqrt(number: float | None) -> float | None:

@@ -1,9 +1,8 @@
 -- The rows of a queue that the live rules allow, in their order. It is read only as far as needed,
 -- and the checks that most often fail come first.
 -- Input:  queue (item_no), items, availability, attributes, history, excluded_pairs, events; the
---         columns of placement.sql, $user_id, the lists $items and $exclude, and from wanted.sql
---         $is_filtered, $narrowest, and the lists $wanted (of texts like category=Tea) and
---         $wanted_names
+--         columns of placement.sql, $user_id, the lists $items and $exclude, and the columns of
+--         filter.sql
 -- Output: queue
 -- Each check is a subquery for one row, so that PostgreSQL never hashes a whole table for it.
 -- noqa: disable=ST03,AM09
@@ -52,18 +51,17 @@ where case
         select true from excluded_pairs
         where placement_no = $placement_no and user_no = $user_no and item_no = queue.item_no
     ) then false
-    when not $has_events then true
-    else (
+    when $has_events and (
         select
             case
                 when (
                     select true from events
                     where user_id = $user_id and item_id = items.item_id
                     limit 1
-                ) is null then true
-                else not exists (
+                ) is null then false
+                else exists (
                     with theirs as (
-                        select event, quantity, basket_id from events
+                        select distinct event, quantity, basket_id from events
                         where user_id = $user_id and item_id = items.item_id
                     )
 
@@ -73,5 +71,6 @@ where case
             end
         from items
         where item_no = queue.item_no
-    )
+    ) then false
+    else true
 end;

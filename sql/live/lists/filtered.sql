@@ -1,39 +1,32 @@
--- The next best-sellers that may meet a filter: they meet its narrowest column, and are on enough
--- shelves of the others.
--- Input:  stretch (one row: how many are wanted, and after which rank), shelved, attributes,
---         best_sellers; $placement_no, and from wanted.sql that column's name $narrowest, the list
---         $shelves of its common values, the list $rare of the others, and the list $sieves
---         of the shelves of $sieve_count further columns
--- Output: filtered (rank), in which a rank may repeat
-with common as (
-    select rank from shelved as own
-    where
-        placement_no = $placement_no
-        and shelf_no in (select cast(value as integer) from json_each($shelves))
-        and rank > (select after_rank from stretch)
-        and ($sieve_count = 0 or $sieve_count <= (
-            select count(*) from shelved
-            where
-                placement_no = $placement_no and rank = own.rank
-                and shelf_no in (select cast(value as integer) from json_each($sieves))
-        ))
-    order by rank
-    limit (select size from stretch)
+-- The ranks of the best-sellers that may meet a filter, in order.
+-- Input:  best_sellers; $placement_no, and the parameters of met.sql
+-- Output: filtered (rank)
+-- The shelves are read in stretches that double, and only as far as is needed. The left join keeps
+-- PostgreSQL to the order of the blocks.
+with recursive stretches (first_block, last_block) as (
+    select 0 as first_block, 7 as last_block
+    union all
+    select last_block + 1 as first_block, 2 * last_block + 1 as last_block from stretches
+    where 62 * last_block < (
+        select max(rank) from best_sellers
+        where placement_no = $placement_no
+    )
 ),
 
-rare as (
-    select best_sellers.rank
-    from json_each($rare) as wanted
-    cross join attributes
-    cross join best_sellers
-    where
-        attributes.name = $narrowest and wanted.value = attributes.value
-        and best_sellers.placement_no = $placement_no and attributes.item_no = best_sellers.item_no
-        and best_sellers.rank > (select after_rank from stretch)
+blocks as (
+    select cast(found.key as integer) as block, cast(found.value as bigint) as bits
+    from stretches
+    cross join json_each((select json_group_object(block, bits) from met())) as found
+    limit 10000000  -- noqa: AM09
+),
+
+places (place) as (
+    select 0 as place
+    union all
+    select place + 1 as place from places
+    where place < 61
 )
 
-select rank from common
-union all
-select rank from rare
-order by rank
-limit (select size from stretch);
+select 62 * blocks.block + places.place as rank
+from blocks
+left join places on (blocks.bits >> places.place) & 1 = 1;

@@ -17,8 +17,6 @@ pins_first as (
         item_no,
         cast(null as integer) as stored_rank,
         cast(null as double precision) as score,
-        cast(null as double precision) as best_vote,
-        cast(null as integer) as reason_no,
         pin_rank
     from my_pins
     union all
@@ -68,7 +66,7 @@ chosen as materialized (
 )
 
 -- The third pin, if it wants rank 7, has four of the other items before it.
-select item_no, stored_rank, score, best_vote, reason_no, pin_rank is not null as is_pinned
+select item_no, stored_rank, score, pin_rank is not null as is_pinned
 from chosen
 order by
     coalesce(pin_rank - place + 0.5 + (select count(pinned.pin_rank) from chosen as pinned), place),

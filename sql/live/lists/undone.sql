@@ -1,6 +1,7 @@
 -- The items for which something voted in the publication, and has since been taken back in full.
--- Input:  the parameters of settled.sql
--- Output: item_no, and is_emptied if no purchase or choice of it is left
+-- Input:  $is_bought_only, and the parameters of settled.sql
+-- Output: one row, with the list of these items. One is also `emptied` if no purchase or choice of
+--         it is left.
 with acts as (
     select
         item_no,
@@ -8,9 +9,18 @@ with acts as (
         max(case when is_hit then standing else 0 end) as hits
     from settled()
     group by item_no, act
+),
+
+undone as (
+    select item_no, max(hits) as hits from acts
+    group by item_no
+    having count(*) filter (where is_undone) > 0
 )
 
-select item_no, max(hits) = 0 as is_emptied
-from acts
-group by item_no
-having count(case when is_undone then 1 end) > 0;
+select
+    json_group_array(item_no) as undone,
+    json_group_array(item_no) filter (where hits = 0) as emptied,
+    count(*) > 0 as has_undone,
+    count(*) > 0 and not $is_bought_only as is_rebuilt,
+    true as is_settled
+from undone;

@@ -5,7 +5,7 @@ select
     attributes.name,
     attributes.value,
     row_number() over (order by attributes.name, attributes.value) as shelf_no,
-    count(*) as size
+    count(distinct line.rank // 62) as size
 from attributes
 inner join line on attributes.item_no = line.item_no
 group by attributes.name, attributes.value
