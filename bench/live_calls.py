@@ -16,6 +16,7 @@ import cfsql
 
 _CALLS, _SECONDS = 200, 0.3  # of one kind, at most
 
+_TWENTY_BRANDS = [f"b{number}" for number in range(20)]
 # The columns are those of `made_up_catalogue` in live_speed.py.
 FILTERS: dict[str, dict[str, Any]] = {
     "a category, 1 in 20": {"category": "c3"},
@@ -23,9 +24,11 @@ FILTERS: dict[str, dict[str, Any]] = {
     "a series, 1 in 8,000": {"series": "s3"},
     "a value that nothing has": {"brand": "none"},
     "only unsold items": {"is_new": "true"},
-    "twenty brands": {"brand": [f"b{number}" for number in range(20)]},
+    "twenty brands": {"brand": _TWENTY_BRANDS},
     "a category and a brand": {"category": "c3", "brand": "b7"},
     "a category's unsold items": {"category": "c3", "is_new": "true"},
+    "a category's twenty brands": {"category": "c3", "brand": _TWENTY_BRANDS},
+    "two broad values that never meet": {"category": "c3", "department": "d0"},
 }
 
 
@@ -38,6 +41,9 @@ def calls(live: Any) -> dict[str, Callable[[int, list[str]], object]]:
         "three new items": lambda user, items: live.recommend(user, items[:3]),
         "three recorded events": lambda user, items: live.recommend(f"visitor {user % 1000}"),
         "20,000 recorded events": lambda user, items: live.recommend("robot"),
+        "three new items and a brand": lambda user, items: live.recommend(
+            user, items[:3], filter={"brand": "b3"}
+        ),
         "rank 300 items": lambda user, items: live.rank(user, items),
         **{name: filtered(wanted) for name, wanted in FILTERS.items()},
     }

@@ -10,19 +10,19 @@ import sqlite3
 import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from bench import live_calls, measure
 from bench.live_load import Load
-from bench.measure import show
-from bench.publishing import Publisher, publishers
+from bench.measure import Tool, show
+from bench.publishing import publishers
 from cfsql.serving import publications, schema, target_at
 from cfsql.serving.target import Row
 
-_ROUNDS, _SECONDS, _EVENTS = 5, 3, 1_000_000
+_ROUNDS, _SECONDS, _EVENTS = 5, 2, 1_000_000
 _ITEMS = "array[(:a)::text, (:b)::text, (:c)::text]"
 _PGBENCH = r"""
 \set u random(0, :users)
@@ -51,99 +51,97 @@ def made_up_catalogue(items: int, path: Path) -> Path:
         | {name: f"{name[0]}{chance.randrange(size)}" for name, size in sizes.items()}
         for item in range(items + items // 10)
     ]
-    pd.DataFrame(rows).to_csv(path, index=False)
+    catalogue = pd.DataFrame(rows)
+    catalogue["department"] = [f"d{int(one[1:]) % 2}" for one in catalogue["category"]]
+    catalogue.to_csv(path, index=False)
     return path
 
 
 @dataclass(frozen=True)
-class LiveSpeed:
-    targets: dict[str, Path]  # by the tool that published each
-    release: Path | None
+class Caller:
+    """One cfsql's Python, with a target that has lists for the first `users`."""
+
+    name: str
+    python: Tool
+    target: Path
     users: int
     items: int
 
-    def calls(self, title: str, kinds: Sequence[str]) -> None:
-        """The tools take turns, so that a noisy moment hits each."""
-        rounds = [
-            {name: self._timed(name, kinds, seed) for name in self.targets}
-            for seed in range(_ROUNDS)
-        ]
-
-        def median(tool: str, kind: str) -> float | str:
-            found = [one[tool][kind] for one in rounds if kind in one.get(tool, ())]
-            return statistics.median(found) if found else ""
-
-        rows = []
-        for kind in kinds:
-            ours, theirs, plain = median("cfsql", kind), median("release", kind), "plain"
-            ratio = theirs and float(ours) / float(theirs)
-            rows.append([kind, theirs, ours, ratio, float(ours) / float(median("cfsql", plain))])
-        show(title, ("call", "release, CPU ms", "cfsql", "cfsql / release", "/ plain"), rows)
-
-    def _timed(self, tool: str, kinds: Sequence[str], seed: int) -> dict[str, float]:
-        python = measure.python
-        if tool == "release" and self.release:
-            python = measure.installed(self.release, "python")
-            kinds = [one for one in kinds if not one.startswith("rank")]
-        asked = (self.targets[tool], self.users, self.items, seed, *kinds)
-        return dict(json.loads(measure.run(python(live_calls.__file__, *asked)).output))
+    def timed(self, kinds: Sequence[str], seed: int) -> dict[str, float]:
+        known = [one for one in kinds if self.name != "release" or not one.startswith("rank")]
+        asked = (self.target, self.users, self.items, seed, *known)
+        return dict(json.loads(measure.run(self.python(live_calls.__file__, *asked)).output))
 
     def change(self, statement: str) -> None:
-        for target in self.targets.values():
-            with closing(sqlite3.connect(target)) as db, db:
-                db.execute(statement, {"events": _EVENTS, "items": self.items})
+        with closing(sqlite3.connect(self.target)) as db, db:
+            db.execute(statement, {"events": _EVENTS, "items": self.items})
 
-    def ten_times_the_users(self, folder: Path) -> "LiveSpeed":
-        """A copy of our target, in which user u has the copies u + users, u + 2 * users, …"""
-        tenfold = folder / "ten.sqlite"
-        with closing(sqlite3.connect(self.targets["cfsql"])) as db:
-            db.execute("vacuum into ?", [str(tenfold)])
-        with closing(sqlite3.connect(tenfold)) as db, db:
+    def with_ten_times_the_users(self, target: Path) -> "Caller":
+        """A copy of the target, in which the user 42 has become the users 420 to 429."""
+        with closing(sqlite3.connect(self.target)) as db:
+            db.execute("vacuum into ?", [str(target)])
+        with closing(sqlite3.connect(target)) as db, db:
+            db.execute("attach ? as once", [str(self.target)])
             for table in (one for one in schema.published().values() if "user_no" in one.columns):
-                for copy in range(1, 10):
-                    moved = {"user_no": 10**7 * copy, "user_id": self.users * copy}
-                    cells = [
-                        f"{one} + {moved[one]}" if one in moved else one for one in table.columns
-                    ]
-                    own = f"select user_no from users where user_id + 0 < {self.users}"
-                    db.execute(
-                        f"insert or ignore into {table.name} select {', '.join(cells)} "
-                        f"from {table.name} where user_no < {10**7} and user_no in ({own})"
-                    )
-        return LiveSpeed({"cfsql": tenfold}, None, 10 * self.users, self.items)
+                db.execute(f"delete from main.{table.name}")
+                for copy in range(10):
+                    moved = {"user_no": f"+ {10**7 * copy}", "user_id": f"* 10 + {copy}"}
+                    cells = ", ".join(f"{one} {moved.get(one, '')}" for one in table.columns)
+                    db.execute(f"insert into {table.name} select {cells} from once.{table.name}")
+        return replace(self, name="ten times the users", target=target, users=10 * self.users)
 
-    def function(self, url: str, folder: Path) -> None:
-        """Copies the publication to the PostgreSQL at `url`, and calls it from one connection."""
-        with closing(sqlite3.connect(self.targets["cfsql"])) as db, target_at(url) as target:
 
-            def pages(table: str) -> Iterator[list[Row]]:
-                rows = db.execute(f"select * from {table}")
-                yield from iter(lambda: rows.fetchmany(1_000), [])
+def _compare(title: str, kinds: Sequence[str], callers: Sequence[Caller]) -> None:
+    """The callers take turns, so that a noisy moment hits each. The ratios are the last one's."""
+    rounds = [[one.timed(kinds, seed) for one in callers] for seed in range(_ROUNDS)]
+    medians = [
+        {kind: statistics.median(one[kind] for one in own) for kind in own[0]}
+        for own in zip(*rounds, strict=True)
+    ]
+    first, last, rows = medians[0], medians[-1], []
+    for kind in kinds:
+        ratios = [last[kind] / first[kind] if kind in first else "", last[kind] / last["plain"]]
+        rows.append([kind, *(one.get(kind, "") for one in medians), *ratios])
+    names = [one.name for one in callers]
+    show(f"{title}, in CPU ms", ("call", *names, f"/ {names[0]}", "/ plain"), rows)
 
-            publications.publish(target, pages, force=True)
-        calls = {"plain": "", "three new items": f", {_ITEMS}"}
-        for name, wanted in live_calls.FILTERS.items():
-            each = [f"{column}={one}" for column in wanted for one in _several(wanted[column])]
-            calls[name] = f", filter => '{{{','.join(each)}}}'"
-        script, rows = folder / "pgbench.sql", []
-        ids = (f"-Dusers={self.users - 1}", f"-Ditems={self.items - 1}")
-        for name, more in calls.items():
-            script.write_text(f"{_PGBENCH}select * from cfsql.recommend((:u)::text{more});")
-            command = ["pgbench", "-n", "-M", "prepared", "-T", _SECONDS, "-f", script, *ids, url]
-            found = re.search(r"latency average = ([\d.]+)", measure.run(command).output)
-            rows.append([name, found and found[1]])
-        show("cfsql.recommend under pgbench, with one client", ("call", "mean ms"), rows)
 
-    def all_calls(self, folder: Path) -> None:
-        usual = ["plain", "three new items"]
-        self.calls("one call", [*usual, "rank 300 items", *live_calls.FILTERS])
-        self.ten_times_the_users(folder).calls("ten times the users", usual)
-        self.change(_RECORD)
-        recorded = ["three recorded events", "20,000 recorded events"]
-        self.calls(f"beside {_EVENTS:,} events", [*usual, *recorded])
-        self.change(_SELL_OUT)
-        self.calls("with 19 items in 20 sold out", usual)
-        self.change("delete from availability")
+def _calls(callers: Sequence[Caller], folder: Path) -> None:
+    usual, ours = ["plain", "three new items"], callers[-1]
+    others = ["rank 300 items", *live_calls.FILTERS, "three new items and a brand"]
+    _compare("one call", usual + others, callers)
+    _compare("more users", usual, [ours, ours.with_ten_times_the_users(folder / "ten.sqlite")])
+    for one in callers:
+        one.change(_RECORD)
+    recorded = ["three recorded events", "20,000 recorded events"]
+    _compare(f"beside {_EVENTS:,} events", [*usual, *recorded], callers)
+    for one in callers:
+        one.change(_SELL_OUT)
+    _compare("with 19 items in 20 sold out", usual, callers)
+
+
+def _function(ours: Caller, url: str, folder: Path) -> None:
+    """Copies the publication to the PostgreSQL at `url`, and calls it from one connection."""
+    with closing(sqlite3.connect(ours.target)) as db, target_at(url) as target:
+
+        def pages(table: str) -> Iterator[list[Row]]:
+            rows = db.execute(f"select * from {table}")
+            yield from iter(lambda: rows.fetchmany(1_000), [])
+
+        publications.publish(target, pages, force=True)
+    calls = {"plain": "", "three new items": f", {_ITEMS}"}
+    for name, wanted in live_calls.FILTERS.items():
+        each = [f"{column}={one}" for column in wanted for one in _several(wanted[column])]
+        calls[name] = f", filter => '{{{','.join(each)}}}'"
+    script, means = folder / "pgbench.sql", {}
+    ids = (f"-Dusers={ours.users - 1}", f"-Ditems={ours.items - 1}")
+    for name, more in calls.items():
+        script.write_text(f"{_PGBENCH}select * from cfsql.recommend((:u)::text{more});")
+        command = ["pgbench", "-n", "-M", "prepared", "-T", _SECONDS, "-f", script, *ids, url]
+        [mean] = re.findall(r"latency average = ([\d.]+)", measure.run(command).output)
+        means[name] = float(mean)
+    rows = [[name, mean, mean / means["plain"]] for name, mean in means.items()]
+    show("cfsql.recommend under pgbench, with one client", ("call", "mean ms", "/ plain"), rows)
 
 
 def _several(value: object) -> list[object]:
@@ -161,14 +159,17 @@ def live_speed(
     users, items = sample or int(pairs["user"].max()) + 1, int(pairs["item"].max()) + 1
     catalogue, served = made_up_catalogue(items, folder / "catalogue.csv"), folder / "users.csv"
     pd.DataFrame({"user": range(users)}).to_csv(served, index=False)
-    each: dict[str, Publisher] = publishers(folder, release)
-    for one in each.values():
+    callers = []
+    for name, one in publishers(folder, release).items():
         one.run("load", train, "--catalogue", catalogue)
         one.publish("itemcf", served)
-    speed = LiveSpeed({name: one.target for name, one in each.items()}, release, users, items)
+        python: Tool = measure.python
+        if release and name == "release":
+            python = measure.installed(release, "python")
+        callers.append(Caller(name, python, one.target, users, items))
     if postgres:
-        speed.function(postgres, folder)
-    load = Load(each["cfsql"].target, folder, users=users - 1, items=items - 1)
+        _function(callers[-1], postgres, folder)
+    load = Load(callers[-1].target, folder, users=users - 1, items=items - 1)
     load.rates()
     load.upheavals()
-    speed.all_calls(folder)
+    _calls(callers, folder)
