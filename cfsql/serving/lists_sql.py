@@ -7,12 +7,7 @@ from cfsql.serving.target import sql
 
 _INCLUDE = re.compile(r"\bfrom (\w+)\((\w*)\)")
 # The first input of each file that has one. The others read their tables by name.
-_INPUTS = {
-    "meanings": "events",
-    "ledger": "meanings",
-    "allowed": "queue",
-    "ruled": "queue",
-}
+_INPUTS = {"meanings": "events", "ledger": "meanings", "allowed": "queue", "ruled": "queue"}
 _DEAD_BRANCH = re.compile(r"union all\s+select .* from \w+\s+where false(?=[\n)]|$)")
 _SHARED_WITH_THE_BATCH = ("meanings", "ledger")
 
@@ -25,7 +20,10 @@ def query(name: str) -> str:
 
 @cache
 def query_without(name: str, *flags: str) -> str:
-    """The query for calls in which these flags are false. Each call sets up all of its query."""
+    """The query for calls in which these flags are false, without `union all select … where $flag`.
+
+    A call pays to set up even the parts of its query that it never runs.
+    """
     text = query(name)
     for flag in flags:
         text = re.sub(rf"\${flag}\b", "false", text)
@@ -36,7 +34,7 @@ def _included(call: re.Match[str]) -> str:
     name, table, alias = call.groups()
     if name in _SHARED_WITH_THE_BATCH:
         text = query(f"../{name}").replace("$has_sales", "(select has_sales from publication)")
-        # SQLite would otherwise work out each step's columns anew wherever the next names them.
+        # Without an offset, SQLite works out a step's columns anew wherever the next names them.
         text = re.sub(r"(?m)^\)(,?)$", rf"limit {2**63 - 1} offset 0)\1", text)
     else:
         text = query(f"lists/{name}")

@@ -38,8 +38,9 @@ _STEPS = (
     ),
     _step(
         "filter", "is_filtered",
-        wanted=_LIST, wanted_names=_LIST, column_count=_WHOLE, narrowest="text", shelves=_LIST,
-        rare=_LIST, second_shelves=_LIST, has_second=_FLAG, third_shelves=_LIST, has_third=_FLAG,
+        wanted=_LIST, wanted_names=_LIST, column_count=_WHOLE, narrowest="text", only_value="text",
+        shelves=_LIST, rare=_LIST, second_shelves=_LIST, has_second=_FLAG, third_shelves=_LIST,
+        has_third=_FLAG,
     ),
     _VOTERS,
     _step(
@@ -86,7 +87,7 @@ def postgres_functions() -> str:
     variables = [
         f"{name} {kind}{' := false' if kind == _FLAG else ''};" for name, kind in _TYPES.items()
     ]
-    steps, unset = [], dict(_TYPES)
+    steps, unset = [], dict(_TYPES)  # a flag that no step has set yet is off
     for file, only_if, columns in _STEPS:
         off = "".join(f" -{name}" for name, kind in unset.items() if kind == _FLAG)
         steps.append(
@@ -101,6 +102,5 @@ def postgres_functions() -> str:
 
 def _in_a_function(call: re.Match[str]) -> str:
     text = query_without(call[1], *call[2].split(" -")[1:]).replace("$", "asked.")
-    return text.replace("json_group_array(", "array_agg(").replace(
-        "json_group_object(", "jsonb_object_agg("
-    )
+    text = text.replace("json_group_array(", "array_agg(")
+    return text.replace("json_group_object(", "jsonb_object_agg(")

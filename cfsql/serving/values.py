@@ -40,6 +40,7 @@ def text(name: str, given: object) -> str:
 
 
 def _scalar(name: str, given: object) -> object:
+    """These checks are slow, and the usual types do not need them."""
     if isinstance(given, Iterable | bool | None) and not isinstance(given, str):
         raise UsageError(f"{name} must be one text or number, not {type(given).__name__}.")
     if isinstance(given, Number) and not isinstance(given, Integral):

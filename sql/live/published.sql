@@ -85,7 +85,7 @@ create table placements (
 
 -- Each user's list, without pins. The shares fall with the rank, and add up to 1. Under a cap or
 -- variety, plain_rank is the rank without those, and the items that they pushed out follow the
--- list with the share 0.
+-- list with the share 0. lists/sums.sql needs the ranks to stay below 2,048.
 create table candidates (
     placement_no integer,
     user_no integer,

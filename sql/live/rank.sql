@@ -6,20 +6,8 @@
 --         columns of placement.sql, and the parameters of the files that it includes
 -- Output: item_id, score, title, reason, in order. An unknown item has no score.
 -- Ties:   keep the given order.
--- noqa: disable=ST03,LT14
-with voters as materialized (
-    select * from weighed()
-),
-
-ballots as not materialized (
-    select * from ballots()
-),
-
-my_list as not materialized (
-    select * from stored()
-),
-
-sums as materialized (
+-- noqa: disable=LT14
+with sums as materialized (
     select * from sums()
 )
 
@@ -38,7 +26,7 @@ select
         select reason from reasons
         where placement_no = $placement_no and reason_no = coalesce(case
             when sums.stored_rank is not null
-                then (select reason_no from my_list where rank = sums.stored_rank)
+                then (select reason_no from stored() where rank = sums.stored_rank)
         end, best_sellers.reason_no)
     ) as reason
 from json_each($given) as given

@@ -8,15 +8,7 @@
 -- A cross join tells SQLite to read its tables in the order given, and a limit keeps it from
 -- ignoring an order. The last step looks its values up one by one, since a join could lose that.
 -- noqa: disable=ST03,LT14
-with voters as materialized (
-    select * from weighed()
-),
-
-ballots as not materialized (
-    select * from ballots()
-),
-
-my_list as not materialized (
+with my_list as not materialized (
     select * from stored()
 ),
 
@@ -70,7 +62,7 @@ queue as not materialized (
     where item_no not in (
         select item_no from my_list
         union all
-        select item_no from ballots
+        select item_no from ballots()
     )
 ),
 
@@ -110,7 +102,7 @@ select
             my_list.rank = list.stored_rank
             and reasons.placement_no = $placement_no and my_list.reason_no = reasons.reason_no
             and not ($has_votes and list.score > 2 * my_list.stored and exists (
-                select 1 from ballots
+                select 1 from ballots()
                 where item_no = list.item_no and vote * $per_vote > my_list.stored
             ))
     ), (
@@ -121,7 +113,7 @@ select
             end
         from items
         where item_no = (
-            select voter_item_no from ballots
+            select voter_item_no from ballots()
             where item_no = list.item_no
             order by vote desc, voter_item_no asc
             limit 1

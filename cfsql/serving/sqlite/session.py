@@ -65,7 +65,7 @@ class SQLiteSession(Session):
 
 def inode_of(path: Path | str) -> int | None:
     try:
-        return os.stat(path).st_ino  # noqa: PTH116  every call asks, and a Path takes long
+        return os.stat(path).st_ino  # noqa: PTH116 (each call asks, and a Path is slow to make)
     except OSError:
         return None
 
@@ -83,6 +83,8 @@ def _stored(value: Any) -> Any:
 
 
 class _BitOr:
+    """The aggregate that PostgreSQL has, and SQLite lacks."""
+
     bits = 0
 
     def step(self, bits: int) -> None:
