@@ -73,6 +73,11 @@ SAME = {
     "american": HEADER + lines("{u},{i},{r},{t}\n", "%m/%d/%Y %I:%M %p"),
     "month names": HEADER + lines("{u},{i},{r},{t}\n", "%d %b %Y %H:%M"),
     "compact dates": HEADER + lines("{u},{i},{r},{t}\n", "%Y%m%d%H%M%S"),
+    "code fence": f"```csv\n{CSV}```\n",
+    "json in a code fence": f"```\n{JSON}```",
+    "json under a comment": "// tonight's export\n" + JSON,
+    "full-width digits": CSV.replace("3.5", "\uff13\uff0e\uff15"),
+    "headers in a row": HEADER * 2 + CSV + '"userId", "movieId", "rating", "timestamp"\n',
     "json lines": JSON + " \n",
     "json array": json.dumps([json.loads(line) for line in JSON.splitlines()], indent=1),
 }
@@ -164,8 +169,18 @@ def test_zones_and_fractions_of_seconds(db):
     load(db, "user,item,time\n" + "".join(f"1,{at},{time}\n" for at, time in enumerate(times)))
     quarter, midnight = datetime(2023, 1, 2, microsecond=250_000), datetime(2023, 1, 2)
     assert [row[3] for row in rows(db)] == [quarter, midnight, quarter]
-    load(db, "user,item,date\n1,1,44928.5\n", time_format="excel")
+
+
+def test_a_spreadsheets_day_numbers(db):
+    load(db, "user,item,Order Date\n1,1,45361.4270833333\n")
+    assert rows(db)[0][3] == datetime(2024, 3, 10, 10, 15)
+    load(db, "user,item,time\n1,1,44928.5\n", time_format="excel")
     assert rows(db)[0][3] == datetime(2023, 1, 2, 12)
+
+
+def test_a_header_that_comes_again_is_no_event(db):
+    load(db, 'user,item\n1,a\nuser,item\nuser,item\n"user","item"\n2,b\n')
+    assert stored(db) == [("1", "a"), ("2", "b")]
 
 
 def test_the_day_may_show_itself_late_in_the_file(db):
@@ -179,7 +194,7 @@ def test_the_latest_row_counts_before_min_rating(db, recorder):
     assert stored(db) == [("1", "b")]
     assert [counts[name] for name in ("rows", "merged", "filtered", "skipped")] == [6, 2, 2, 1]
     assert "user = userId, item = movieId, rating = rating, time = timestamp" in recorder.notes[0]
-    assert "Skipped 1 row: no user or item id." in recorder.notes
+    assert "Skipped 1 row: no user id." in recorder.notes
 
 
 def test_a_stray_id_among_numbers_is_pointed_out(db, recorder):
@@ -205,7 +220,7 @@ def test_titles_from_the_ratings_and_from_a_file(db):
 
 REFUSED = {
     "no ratings": ["", HEADER, "\n ,,\n", HEADER + ",10,1,1\n"],
-    "one column": ["10\n20\n"],
+    "It has 1 column.*--delimiter": ["10\n20\n"],
     "--columns": [
         "left,right,amount\n1,10,3\n",
         "left,right\nann,pear\n",
@@ -219,7 +234,8 @@ REFUSED = {
         "user,item,date\n1,10,01.02.2023\n",
         "user,item,date\n1,10,13/02/2023\n1,20,02/13/2023\n",
         "user,item,date\n1,10,13-02-23\n",
-        "user,item,date\n1,10,45248\n",
+        "user,item,time\n1,10,45248\n",
+        "user,item,date\n1,10,20500\n",
         "user,item,date\n1,10,2023-02-30\n",
     ],
     "--delimiter": ["1,a|b\n2,c|d\n"],
@@ -227,6 +243,7 @@ REFUSED = {
     "line 7: the rating 'inf'": ['Title\nuser,item,rating,x\n1,a,1,"a\nb"\n \n\n1,c,inf,\n'],
     "line 2: the rating '1,234'": ['user,item,plays\n1,a,"1,234"\n'],
     "line 5: expected 4 values, not '3,30": [CSV + "3,30\n", CSV + "3,30,1,1,1\n"],
+    "line 2: expected 2 values": ["user,item\n1,2,3\n4\n" + "5,6\n" * 9],
     "line 7: expected 4 values": [CSV + "\n\n3,30\n3,30,five,1\n"],
     "line 2: expected 4 values": [HEADER + "3,30\n" + CSV],
     "line 4: expected one JSON object": [JSON + "{oops\n", JSON + "[1]"],

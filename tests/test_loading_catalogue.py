@@ -85,7 +85,7 @@ def test_the_samples_catalogue_has_its_titles(db):
 def test_an_order_export_gives_each_items_last_row_with_its_usual_title(db, recorder):
     load(db, "StockCode;Description;Price\nA;Mug;1,5\nA;Mug;2,25\nA;damaged;0\nB;;4\n")
     assert rows(db) == [("A", "Mug", 2.25), ("B", None, 4)]
-    assert any("2 rows of the catalogue that repeat an item" in note for note in recorder.notes)
+    assert any("2 rows that repeat their item" in note for note in recorder.notes)
 
 
 def test_append_changes_only_the_files_rows_and_columns(example):
@@ -101,11 +101,11 @@ def test_append_changes_only_the_files_rows_and_columns(example):
     assert len(example.sql("from item_neighbours")) > 0
 
 
-def test_items_that_match_no_rated_one_get_a_note(db, recorder):
+def test_titles_that_match_no_rated_item_get_a_warning(db, recorder):
     db.load(frame(EXAMPLE), catalogue=pd.DataFrame({"item": ["10", "99"], "price": [1, 2]}))
-    assert "1 of the catalogue's items match no rated item." in recorder.notes
+    assert not any("Warning" in note for note in recorder.notes)
     db.load(titles=pd.DataFrame({"item": ["tt10"], "title": ["Ten"]}))
-    assert any("no title matches a rated item" in note for note in recorder.notes)
+    assert any("is in the ratings. Its ids are like 'tt10'" in note for note in recorder.notes)
 
 
 def read(db, text, content, columns, **options):
@@ -146,6 +146,7 @@ def test_our_own_lists_read_back(db):
         ('id,a,b\n1,"1,250.75","1,200"\n', (1250.75, 1200)),
         ('id,a,b\n1,"3,17","1,200"\n', ("3,17", "1,200")),
         ("id,a,b\n1,007,12345678901234567\n", ("007", "12345678901234567")),
+        ("id,a,b\n1,\uff12\uff0e\uff15,\uff10\uff17\n", (2.5, "\uff10\uff17")),
         ("id,a,b\n1,1 2,1.2.3\n", ("1 2", "1.2.3")),
     ],
 )

@@ -72,8 +72,8 @@ def test_the_source_is_only_read(example, source, query):
     assert example.load(source, table="Order Lines").rows[0] == 2
 
 
-def test_without_a_query_the_tables_are_listed(db, source):
-    with pytest.raises(UsageError, match=r"--table NAME.*tables are Order Lines"):
+def test_a_database_needs_a_table_or_a_query(db, source):
+    with pytest.raises(UsageError, match="--table NAME or --query"):
         db.load(source)
     with pytest.raises(UsageError, match="command of its own"):
         db.load(source, table="Order Lines", catalogue=source)

@@ -182,9 +182,10 @@ def test_a_list_in_a_frame_gets_its_query_too(db):
 )
 @pytest.mark.slow
 def test_a_warning_prints_a_query_that_works(db, recorder, text, column, right):
-    db.load(write(**{"my-file.csv": text}), columns="user=2,item=3" if "\t" in text else None)
+    columns = "user=2,item=3" if "\t" in text else None
+    db.load(write(**{"my-file.csv": text}), columns=columns)
     query, recorder.notes = advised(recorder.notes), []
-    db.load("my-file.csv", query=query)
+    db.load("my-file.csv", query=query, columns=columns)
     assert [value for (value,) in rows(db, f"select {column} from events order by 1")] == right
     assert not any("Warning" in note for note in recorder.notes)
 
@@ -209,9 +210,6 @@ def test_plain_files_get_no_advice(db, recorder, text):
         ('id,tags\n1,"red,wool"\n2,wool\n', "tags", ["red|wool", "wool"]),
         ("id,a,b,it's\n1,1,0,1\n2,0,1,0\n", "tags", ["a|it's", "b"]),
         ("Handle,Title,SKU\ntee,Tee,1\ntee,,2\ncap,Cap,3\n", "title", ["Tee", "Tee", "Cap"]),
-        ("id,price\n1,9.00 EUR\n2,100.00 EUR\n3,ask\n", "price", [9, 100, None]),
-        ('id,Unit Price\n1,$9.50\n2,"$1,200.00"\n3,ask\n', '"Unit Price"', [9.5, 1200, None]),
-        ("id;price\n1;9,50 €\n2;1.200,00 €\n3;ask\n", "price", [9.5, 1200, None]),
     ],
 )
 @pytest.mark.slow
@@ -223,3 +221,11 @@ def test_a_note_on_the_catalogue_prints_a_query_that_works(db, recorder, text, c
         cell for (cell,) in rows(db, f"select {column} from catalogue order by item_id")
     ] == right
     assert not any("--query" in note for note in recorder.notes)
+
+
+def test_a_price_that_stays_text_is_shown_as_text_and_a_query_mends_it(db, recorder):
+    db.load(catalogue=write(**{"p.csv": "id,price\n1,$9.50\n2,ask\n"})[0])
+    assert "Described 2 items by: id, price (text)." in recorder.notes
+    query = "select * replace (try_cast(ltrim(price, '$') as double) as price) from p"
+    db.load(catalogue="p.csv", query=query)
+    assert rows(db, "select price from catalogue order by item_id") == [(9.5,), (None,)]

@@ -89,13 +89,19 @@ def test_a_kind_of_event_is_no_item(db, form):
     assert events(db, "item_id, event") == [("Big jam", "view"), ("Big tea", "buy")]
 
 
-def test_unknown_kinds_without_a_header_get_advice(db):
-    advised(db, table("u1,kauf,Big jam", "u2,kauf,Big tea", "u2,blick,Big fig"))
+def test_unknown_kinds_without_a_header_need_their_positions(db):
+    text = table("u1,kauf,Big jam", "u2,kauf,Big tea", "u2,blick,Big fig")
+    with pytest.raises(DataError, match=r"column 3 would be the rating, but it holds words.*--col"):
+        load(db, text)
+    load(db, text, columns="user=1,item=3,event=2")
     assert events(db, "item_id") == [("Big fig",), ("Big jam",), ("Big tea",)]
 
 
-def test_times_in_the_second_column_get_advice(db):
-    advised(db, table("1,2024-05-01,701,0", "2,2024-05-02,702,0"))
+def test_times_in_the_second_column_need_their_position(db):
+    text = table("1,2024-05-01,701,0", "2,2024-05-02,702,0")
+    with pytest.raises(DataError, match=r"column 2 would be the item.*like times.*--columns"):
+        load(db, text)
+    load(db, text, columns="user=1,item=3,time=2")
     assert events(db, "item_id, day(rated_at)") == [("701", 1), ("702", 2)]
 
 

@@ -110,6 +110,7 @@ def test_a_folder_is_read_in_one_go_with_one_summary(db, recorder, days):
     assert found == [[str(day), day] for day in range(1, 14)]
     assert recorder.files.count("ingest/cells/parsed") == 1
     assert len(recorder.notes) <= 6
+    assert "Warning: 1 of 14 files had no rows." in recorder.notes
 
 
 @variations("row", ["9,b", "9,b,soon"])
@@ -203,7 +204,7 @@ def test_an_open_quote_costs_its_own_line_and_no_other(db, rows):
         ("look like ratings", "51,4,2021-03-02\n52,3.5,2021-04-11\n"),
         ("Netflix", "17:\n51,4,2021-03-02\n"),
         ("Matrix Market", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n"),
-        ("bzip2", bz2.compress(b"1,2\n")),
+        ("unpack or convert", bz2.compress(b"1,2\n")),
         ("BST", "user,item,time\na,x,2024-07-02 12:00:00 BST\n"),
     ],
     ids=lambda value: ascii(value[:20]),
@@ -240,8 +241,8 @@ def test_headlines_are_no_titles(db, recorder):
 def test_the_summary_says_what_min_rating_took(db, recorder):
     db.load(LONG)
     db.load(LONG[2:3].assign(rating=1), append=True, min_rating=2)
-    assert "Removed 1 stored rating now under --min-rating." in recorder.notes
-    assert "--min-rating left 1 user without any rating." in recorder.notes
+    assert "Removed 1 stored rating." in recorder.notes
+    assert "Left out 1 rating under --min-rating." in recorder.notes
 
 
 def test_a_broken_title_is_counted_once_and_against_its_file(db, recorder):

@@ -1,7 +1,8 @@
 """What a caller may say about a file, and the limits on any file."""
 
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from cfsql.errors import UsageError, check_choice
@@ -20,16 +21,9 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 
 
 def _columns(flag: str, given: str | Mapping[str, str | int | None]) -> dict[str, str]:
-    if isinstance(given, str):
-        parts = [part.partition("=") for part in given.split(",")]
-        if not all(equals for _, equals, _ in parts):
-            raise UsageError(
-                "--columns takes role=column pairs, such as user=CustomerID,item=StockCode "
-                "or item=1,user=2."
-            )
-        pairs: list[tuple[str, str | int | None]] = [(role, name) for role, _, name in parts]
-    else:
-        pairs = list(given.items())
+    if isinstance(given, str) and not all("=" in part for part in given.split(",")):
+        raise UsageError(f"{flag} takes role=column pairs, such as user=CustomerID,item=2.")
+    pairs = re.findall("([^,=]*)=([^,]*)", given) if isinstance(given, str) else given.items()
     columns: dict[str, str] = {}
     for typed, column in pairs:
         role = typed.strip().lower().replace("timestamp", "time")
@@ -163,10 +157,6 @@ class Reading(Options):
         if given.get("layout") == "baskets" and "basket" in given.get("columns", ()):
             given["columns"]["user"] = given["columns"].pop("basket")  # each is its own user
         return cls(**given)
-
-    def of_any_table(self) -> "Reading":
-        """For a file that a query reads. The roles and the layout are those of its result."""
-        return replace(self, columns={}, layout="table")
 
     def for_companion(self) -> "Reading":
         """For a file about items that comes with the ratings: the same names, its own layout."""

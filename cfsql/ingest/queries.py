@@ -4,7 +4,8 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import starmap
 from pathlib import Path
 from typing import cast
 
@@ -12,15 +13,22 @@ import duckdb
 
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DataError, UsageError
-from cfsql.ingest.cells.spelling import unclear
 from cfsql.ingest.cells.types import Column, cells_of, names_of, typed_columns
-from cfsql.ingest.failures import NothingToRead
+from cfsql.ingest.columns.assignment import Roles
 from cfsql.ingest.options import Reading, Selection
 from cfsql.ingest.quoting import literal, plain_name, quoted
 from cfsql.ingest.reader import Reader
 from cfsql.ingest.roles import ANY_TABLE, IDS, Subject, candidates
-from cfsql.ingest.sources import Place, Source, Table, is_database, label_of, stem_of
-from cfsql.ingest.sources.opened import TextTable
+from cfsql.ingest.sources import (
+    WHICH_ROWS,
+    NothingToRead,
+    Place,
+    Source,
+    Table,
+    is_database,
+    label_of,
+    stem_of,
+)
 
 _SCHEMA = "cf.files"
 _ID_ENDING = re.compile(r"(?i:(^|[\W_])(id|key|code|no|nr|sku))$|[a-z](Id|ID|Key|Code|No)$")
@@ -36,15 +44,12 @@ def selected(
     selection: Selection,
     subject: Subject,
     reading: Reading,
-    names: Sequence[str] = (),
+    names: Sequence[str],
 ) -> Iterator[Sequence[Source]]:
-    """Yields what to read in the place of these sources, which may be they themselves.
-
-    `names` are for the files' tables, in place of the files' own.
-    """
+    """Yields what to read in the place of these sources, which may be they themselves."""
     if databases := [source for source in sources if is_database(source)]:
-        if len(sources) > 1:
-            raise UsageError(f"{label_of(databases[0])} is a database. Load it on its own.")
+        if len(sources) > 1 or selection == Selection():
+            raise UsageError(f"{label_of(databases[0])} is a database. {WHICH_ROWS}")
         from cfsql.ingest.sources.databases import spooled
 
         with tempfile.TemporaryDirectory(dir=reader.scratch) as folder:
@@ -55,25 +60,16 @@ def selected(
             "Check the path; for a workbook, use --sheet."
         )
     elif selection.query is not None:
+        tables = names or list(map(stem_of, sources))
+        if len(set(map(str.lower, tables))) < len(tables):
+            raise UsageError("Two sources have the same name. Rename one, or load their folder.")
         query = _FileQuery(reader, selection.query, reading, types_all=subject.keeps_record)
         try:
-            yield [query.result(_named(sources, names))]
+            yield [query.result(dict(zip(tables, sources, strict=True)))]
         finally:
             reader.engine.connection.execute(f"drop schema if exists {_SCHEMA} cascade")
     else:
         yield sources
-
-
-def _named(sources: Sequence[Source], names: Sequence[str]) -> dict[str, Source]:
-    named: dict[str, Source] = {}
-    for name, source in zip(names or map(stem_of, sources), sources, strict=True):
-        if name.lower() in map(str.lower, named):
-            raise UsageError(
-                f"Two sources would both be the table {name} of --query. Rename one, or put "
-                "files that belong together in a folder, which is one table."
-            )
-        named[name] = source
-    return named
 
 
 @dataclass(frozen=True)
@@ -131,36 +127,25 @@ class _FileQuery:
 
     def _create(self, name: str, source: Source) -> bool:
         """Makes the table, unless the source has no columns. A folder's files may differ."""
-        execute, table = self.reader.engine.connection.execute, f"{_SCHEMA}.{quoted(name)}"
-        with self.reader.passing():
-            tally = self.reader.read([source], ANY_TABLE, self.reading.of_any_table())
-            for note in tally.skipped_notes(f"In {label_of(source)}: "):
-                self.reader.engine.reporter.note(note)
-            parts = [self._typed(roles.table, parsed) for parsed, roles in tally.batches.items()]
-            if parts:
-                execute(f"create table {table} as {' union all by name '.join(parts)}")
-        return bool(parts)
+        reading = replace(self.reading, columns={}, layout="table")  # which describe the result
+        tally, table = self.reader.read([source], ANY_TABLE, reading), f"{_SCHEMA}.{quoted(name)}"
+        if rows := " union all by name ".join(starmap(self._typed, tally.batches.items())):
+            self.reader.engine.connection.execute(f"create table {table} as {rows}")
+        self.reader.finish(tally)
+        return bool(rows)
 
-    def _typed(self, table: TextTable, parsed: str) -> str:
+    def _typed(self, parsed: str, roles: Roles) -> str:
         """A query of the table's good rows, under its own column names."""
-        engine, names = self.reader.engine, names_of(table, {})
-        cells = parsed.replace("cf.", "cells_")
-        engine.connection.execute(
-            f"create temp view {cells} as select {cells_of(table, names)} "
-            f"from {parsed} where fault is null and ({_is_header(table)}) is not true"
-        )
+        engine, table, cells = self.reader.engine, roles.table, parsed.replace("cf.", "cells_")
+        names = names_of(table, {})
+        good = f"select {cells_of(table, names)} from {parsed} where fault is null"
+        engine.connection.execute(f"create temp view {cells} as {good}")
         ids = {at for at, name in names.items() if self._is_id(name)}
-        idle = {
-            at for at, name in names.items() if not (self.types_all or self._is_mentioned(name))
-        }
-        plain = (ids | idle) - set(table.first.typed)
-        columns = typed_columns(engine, cells, table, names, plain, self.reading.time_format)
-        for column in columns:
-            if column.unclear_date and self._is_mentioned(column.name):
-                why = unclear(column.unclear_date)
-                engine.reporter.note(f"Warning: {column.name} is text in --query, since {why}")
+        used = {at for at, name in names.items() if self.types_all or self._is_mentioned(name)}
+        plain = (ids | (names.keys() - used)) - set(table.first.typed)
         values = [
-            f"{self._value(cells, one, one.place in ids)} as {quoted(one.name)}" for one in columns
+            f"{self._value(cells, one, one.place in ids)} as {quoted(one.name)}"
+            for one in typed_columns(engine, cells, roles, names, plain)
         ]
         return f"select {', '.join(values)} from {cells}"
 
@@ -169,11 +154,8 @@ class _FileQuery:
 
     def _is_id(self, name: str) -> bool:
         """Tells a column of ids by its name, by its name after `as`, or by --columns."""
-        aliases = [
-            new.strip('"')
-            for old, new in _ALIAS.findall(self.query)
-            if old.strip('"').lower() == name.lower()
-        ]
+        renamed = ([one.strip('"') for one in pair] for pair in _ALIAS.findall(self.query))
+        aliases = [new for old, new in renamed if old.lower() == name.lower()]
         given = {self.reading.columns.get(role, "").lower() for role in IDS}
         return any(
             one.lower() in given
@@ -195,14 +177,6 @@ class _FileQuery:
         # A spreadsheet's 17850.0 must join another file's 17850.
         is_float = engine.value(f"select bool_and({as_id} like '_%.0') from {cells}")
         return f"{as_id}[:-3]" if is_float else as_id
-
-
-def _is_header(table: TextTable) -> str:
-    """The condition that a row repeats the header, as in files that were joined end to end."""
-    named = [(at, name.strip()) for at, name in enumerate(table.names, 1) if name.strip()]
-    if table.first.step != "delimited" or len(named) < 2:
-        return "false"
-    return " and ".join(f"c{at} = {literal(name)}" for at, name in named)
 
 
 def _structure(engine: DuckDBEngine, cells: str, column: str) -> str | None:

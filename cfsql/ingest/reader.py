@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count, groupby
 from pathlib import Path
 
@@ -10,26 +10,18 @@ import duckdb
 
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DataError
-from cfsql.ingest.cells.parsing import COLUMNS, Parser, padded
+from cfsql.ingest.cells.parsing import COLUMNS, padded, parse
 from cfsql.ingest.cells.tally import Tally
 from cfsql.ingest.columns.assignment import assign
-from cfsql.ingest.failures import NothingToRead
 from cfsql.ingest.options import Reading
-from cfsql.ingest.roles import ANY_TABLE, Subject
-from cfsql.ingest.sources import Source, expanded, formats, label_of
-from cfsql.ingest.sources.opened import Opened, Opener, TextTable
-
-EVENT_COLUMNS = ("user_id", "item_id", "rating", "rated_at", "basket_id", "event", "quantity")
-_NO_ROWS = "select {}, 0::bigint as position, null::varchar as fault limit 0".format(
-    ", ".join(f"null::{kind} as {name}" for name, kind in COLUMNS.values())
-)
+from cfsql.ingest.roles import Subject
+from cfsql.ingest.sources import NothingToRead, Source, expanded, formats, label_of
+from cfsql.ingest.sources.opened import Opener
 
 
 class Reader:
     def __init__(self, engine: DuckDBEngine, scratch: Path) -> None:
-        self.engine = engine
-        self.scratch = scratch
-        self._kept: list[str] = []
+        self.engine, self.scratch = engine, scratch
         self._numbers = count(1)
         self._has_macros = False
 
@@ -45,87 +37,63 @@ class Reader:
         Lists have `rank` and `score` too. A column that a file lacks is null. So is an optional
         one that cannot be read, unless its role is in `needs`, which makes that an error.
         """
-        with self.passing():
-            tally = self.read(sources, subject.needing(needs), reading)
-            extra = [role for role in ("rank", "score") if role in subject.optional]
-            kept = [*EVENT_COLUMNS, "position", *extra]
-            self.engine.run("ingest/cells/good_rows", rows=tally.table, kept=kept)
-        for note in tally.skipped_notes(f"In {label_of(sources[0])}: "):
-            self.engine.reporter.note(note)
-        return self.keep("good_rows", "read")
+        tally = self.read(sources, subject.needing(needs), reading)
+        idle = {"title", "rank", "score"} - set(subject.optional)
+        kept = [name for name, _ in COLUMNS.values() if name not in idle]
+        self.engine.run("ingest/cells/good_rows", rows=tally.table, kept=[*kept, "position"])
+        self.finish(tally)
+        return self.keep("good_rows")
 
-    def read(
-        self,
-        sources: Sequence[Source],
-        subject: Subject,
-        reading: Reading,
-        keeps_guests: bool = False,
-    ) -> Tally:
+    def read(self, sources: Sequence[Source], subject: Subject, reading: Reading) -> Tally:
         """Reads every row, good or not, into the view that the tally names."""
-        tally, queries = Tally(f"rows_{next(self._numbers)}", keeps_guests), []
-        with self.opener(subject, reading) as opener:
-            opened = list(_opened(opener, expanded(sources), tally))
-            for _, group in groupby(opened, key=lambda source: source.form):
-                alike = list(group)
-                with _blaming(alike[0].label, opener.folder):
-                    roles = assign(opener.show(alike), subject, reading)
-                    faults = Parser(self.engine, roles).parse()
-                parsed = self.keep("parsed", "parsed")
-                queries.append(padded(parsed, roles, tally.rows))
-                tally.add(parsed, roles, faults)
-        if not tally.good and not subject.may_be_empty:
-            raise tally.nothing_to_read(subject.noun)
-        if subject.required:  # other tables are read batch by batch, as their columns may differ
-            query = " union all ".join(queries or [_NO_ROWS])
-            self.engine.connection.execute(f"create temp view {tally.table} as {query}")
-        return tally
-
-    def head(self, source: Source, reading: Reading) -> TextTable:
-        """The names and the first rows of any table."""
-        with self.opener(ANY_TABLE, reading) as opener, _blaming(label_of(source), opener.folder):
-            return opener.show([formats.opened(opener, expanded([source])[0])])
-
-    @contextmanager
-    def opener(self, subject: Subject, reading: Reading) -> Iterator[Opener]:
         self.engine.connection.execute("set timezone = 'UTC'")
         if not self._has_macros:
             self.engine.run("ingest/macros")
             self._has_macros = True
+        tally = Tally(subject, label_of(sources[0]), f"rows_{next(self._numbers)}")
+        files, opened, queries = expanded(sources), [], []
         with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as folder:
-            yield Opener(self.engine, Path(folder), subject, reading)
+            opener = Opener(self.engine, Path(folder), subject, reading)
+            for file in files:
+                with suppress(NothingToRead), _blaming(label_of(file), folder):
+                    opened.append(formats.opened(opener, file))
+            if opened and (empty := len(files) - len(opened)):
+                tally.remarks.append(f"Warning: {empty:,} of {len(files):,} files had no rows.")
+            for _, group in groupby(opened, key=lambda source: source.form):
+                alike = list(group)
+                with _blaming(alike[0].label, folder):
+                    roles = assign(opener.show(alike, opened), subject, reading)
+                    faults = parse(self.engine, roles)
+                parsed = self.keep("parsed")
+                queries.append(padded(parsed, roles.positions, tally.sizes.total()))
+                tally.add(parsed, roles, faults)
+        if not tally.sizes["good"] and not subject.may_be_empty:
+            raise tally.nothing_to_read()
+        if subject.required:  # other tables are read batch by batch, as their columns may differ
+            nothing = padded("(select 0 as rowid, null::varchar as fault limit 0)", ())
+            query = " union all ".join(queries) or nothing
+            self.engine.connection.execute(f"create temp view {tally.table} as {query}")
+        return tally
 
-    def keep(self, table: str, stem: str) -> str:
+    def keep(self, table: str) -> str:
         """Gives a working table a name of its own, so that the step that made it can run again."""
-        name = f"{stem}_{next(self._numbers)}"
+        name = f"{table}_{next(self._numbers)}"
         self.engine.connection.execute(f"alter table cf.{table} rename to {name}")
-        self._kept.append(name)
         return f"cf.{name}"
 
-    @contextmanager
-    def passing(self) -> Iterator[None]:
-        """Afterwards drops the tables that were kept meanwhile, once their rows are copied."""
-        earlier = len(self._kept)
-        yield
-        while len(self._kept) > earlier:
-            self.engine.connection.execute(f"drop table if exists cf.{self._kept.pop()}")
-
-
-def _opened(opener: Opener, sources: Sequence[Source], tally: Tally) -> Iterator[Opened]:
-    for source in sources:
-        try:
-            with _blaming(label_of(source), opener.folder):
-                yield formats.opened(opener, source)
-        except NothingToRead:
-            if len(sources) == 1 and not opener.subject.may_be_empty:
-                raise
-            tally.empty_files.append(label_of(source))
+    def finish(self, tally: Tally) -> None:
+        """Once the rows are copied, drops their tables and says what was skipped."""
+        for parsed in tally.batches:
+            self.engine.connection.execute(f"drop table {parsed}")
+        for note in tally.notes():
+            self.engine.reporter.note(note)
 
 
 @contextmanager
-def _blaming(label: str, folder: Path) -> Iterator[None]:
+def _blaming(label: str, folder: str) -> Iterator[None]:
     """Puts DuckDB's complaints about a file into our words. Its complaints about the disk pass."""
     try:
         yield
     except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
-        reason = str(error).splitlines()[0].replace(str(folder), "its copy ")
+        reason = str(error).splitlines()[0].replace(folder, "its copy ")
         raise DataError(f"Cannot read {label}; save it again. {reason}") from error

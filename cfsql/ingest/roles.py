@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cfsql.ingest.names import NAMES, key
-from cfsql.ingest.options import MAX_COLUMNS, Reading
+from cfsql.ingest.options import Reading
 
 
 @dataclass(frozen=True)
@@ -14,10 +14,10 @@ class Subject:
     noun: str
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
-    most_unnamed_columns: int = MAX_COLUMNS
     lenient: tuple[str, ...] = ()  # optional roles that are left unread, where others would fail
     keeps_record: bool = False  # whether the columns without a role are read too
     may_be_empty: bool = False  # as a list of ids is on a day when nothing is sold out
+    keeps_guests: bool = False  # whether a row with a basket needs no user
 
     @property
     def has_pairs(self) -> bool:
@@ -36,9 +36,11 @@ _PAIR, DETAILS = ("user", "item"), ("basket", "event", "quantity")
 IDS = ("user", "item", "basket")
 OF_AN_EVENT = ("rating", "time", *DETAILS)
 
-RATINGS = Subject("ratings", _PAIR, ("rating", "time", "title", *DETAILS), 4, DETAILS)
-EVENTS = Subject("ratings", _PAIR, OF_AN_EVENT, 4, OF_AN_EVENT)
-PAIRS = Subject("pairs", _PAIR, most_unnamed_columns=4)
+RATINGS = Subject(
+    "ratings", _PAIR, ("rating", "time", "title", *DETAILS), DETAILS, keeps_guests=True
+)
+EVENTS = Subject("ratings", _PAIR, OF_AN_EVENT, OF_AN_EVENT)
+PAIRS = Subject("pairs", _PAIR)
 LISTS = Subject("lists", _PAIR, ("rank", "score"))
 TITLES = Subject("titles", ("item", "title"))
 CATALOGUE = Subject("items", ("item",), ("title",), keeps_record=True)

@@ -64,11 +64,14 @@ or is_error(cell);
 create or replace temp macro is_blank(record) as
 regexp_full_match(cast(record as varchar), '(NULL|[\s\xa0(),;''"])*');
 
+-- Japanese and Chinese keyboards type full-width digits.
+create or replace temp macro in_ascii(cell) as translate(cell, '０１２３４５６７８９．－', '0123456789.-');
+
 -- 1,234 may be a thousand, unless other rows show that the comma is decimal.
 create or replace temp macro as_number(cell, decimal_comma) as
 coalesce(try_cast(cell as double), case
     when decimal_comma or not regexp_matches(cell, '[1-9]\d*,\d{3}\b')
-        then try_cast(replace(trim(cell), ',', '.') as double)
+        then try_cast(replace(in_ascii(trim(cell)), ',', '.') as double)
 end);
 
 -- An amount as accounts write it: (3) or 3- for -3, and thousands set apart. It takes the
@@ -81,13 +84,13 @@ create or replace temp macro ungrouped(cell, mark) as case
     else replace(regexp_replace(cell, '(\d)[\s\xa0\x{202f}''](\d{3})', '\1\2', 'g'), ',', '.')
 end;
 
-create or replace temp macro as_amount(cell, mark) as coalesce(
-    case when mark <> ',' then try_cast(cell as double) end,
-    try_cast(
-        ungrouped(regexp_replace(trim(cell), '^\((.*)\)$|^(.+)-$|^−(.*)$', '-\1\2\3'), mark)
-        as double
-    )
-);
+-- Under coalesce, DuckDB would work out the slow branch for every row.
+create or replace temp macro as_amount(cell, mark) as case
+    when mark <> ',' and try_cast(cell as double) is not null then cast(cell as double)
+    else try_cast(ungrouped(
+        regexp_replace(in_ascii(trim(cell)), '^\((.*)\)$|^(.+)-$|^−(.*)$', '-\1\2\3'), mark
+    ) as double)
+end;
 
 create or replace temp macro finite(number) as case when isfinite(number) then number end;
 

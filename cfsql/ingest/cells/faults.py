@@ -9,37 +9,23 @@ from cfsql.ingest.options import MAX_ID_LENGTH, MAX_NUMBER
 from cfsql.ingest.sources import text
 from cfsql.ingest.sources.opened import Opened, TextTable
 
-
-def _too_large(role: str) -> str:
-    return f"the {role} {{{role}_text}} is beyond the limit of {MAX_NUMBER:g}. Mend it"
-
-
-def _not_a_number(role: str) -> str:
-    return (
-        f"the {role} {{{role}_text}} is not a plain number. Mend it, leave the column unread with "
-        f"--columns {role}="
-    )
-
-
+_VALUE, _UNREAD = "the {role} {text}", "leave it unread with --columns {role}="
+_IDS = "an id in {user_text}, {item_text}"
 BROKEN = {
     "shape": "{problem}",
     "long id": f"an id is longer than the limit of {MAX_ID_LENGTH:,} characters. Check --columns",
-    "line break": "an id in {user_text}, {item_text} has a line break. Mend it",
-    "rounded id": (
-        "an id in {user_text}, {item_text} has been rounded by a spreadsheet. "
-        "Export the ids as text"
+    "line break": f"{_IDS} has a line break. Mend it",
+    "rounded id": f"{_IDS} has been rounded by a spreadsheet. Export the ids as text",
+    "time": f"cannot read {_VALUE}. Give --time-format, {_UNREAD}",
+    "zoned time": f"{_VALUE} may be of several zones. Write an offset such as +01:00, {_UNREAD}",
+    **dict.fromkeys(
+        ("rating", "quantity", "rank", "score"),
+        f"{_VALUE} is not a plain number. Mend it, {_UNREAD}",
     ),
-    "time": (
-        "cannot read the time {time_text}. Give --time-format, leave times unread with "
-        "--columns time="
+    **dict.fromkeys(
+        ("huge rating", "huge quantity"), f"{_VALUE} is beyond the limit of {MAX_NUMBER:g}. Mend it"
     ),
-    "zone": (
-        "the time {time_text} abbreviates its zone, and such letters mean different zones in "
-        "different countries. Write an offset such as +01:00, leave times unread with "
-        "--columns time="
-    ),
-} | {role: _not_a_number(role) for role in ("rating", "quantity", "rank", "score")}
-BROKEN |= {f"huge {role}": _too_large(role) for role in ("rating", "quantity")}
+}
 
 
 def first_broken(engine: DuckDBEngine, table: TextTable, faults: Sequence[Row]) -> DataError:
@@ -52,7 +38,9 @@ def first_broken(engine: DuckDBEngine, table: TextTable, faults: Sequence[Row]) 
     if source.path and source.step in ("delimited", "json") and source.unit != "object":
         place, line = next(islice(text.numbered_lines(source.path), before, None))
     shown = {name: repr(str(value)[:60]) for name, value in cells.items()}
-    problem = BROKEN[first["fault"]].format_map(shown | {"problem": _misshapen(source, line)})
+    role = first["fault"].split()[-1]
+    shown |= {"role": role, "text": shown.get(f"{role}_text", "")}
+    problem = BROKEN[first["fault"]].format(**shown | {"problem": _misshapen(source, line)})
     where = f"{source.label}, {source.unit} {place + source.lines_above}"
     return DataError(f"{where}: {problem}, or pass --skip-bad-rows.")
 

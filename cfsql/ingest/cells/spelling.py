@@ -1,6 +1,8 @@
 """Decides how a file writes its times and numbers. Day and month are never guessed."""
 
+import re
 from collections import defaultdict
+from contextlib import suppress
 
 import duckdb
 
@@ -21,7 +23,7 @@ _UNITS = {
     "milliseconds": (1e3, 0),
     "days": (86_400e6, 0),
     "excel": (86_400e6, -25_569 * 86_400 * 10**6),
-    "julian": (86_400e6, -24_405_875 * 8_640 * 10**6),
+    "julian": (86_400e6, -24_405_875 * 8_640 * 10**6),  # as SQLite counts days
 }
 _DAYS_TO_1904 = 1_462  # old Macs' workbooks count from there
 
@@ -29,13 +31,16 @@ _DAYS_TO_1904 = 1_462  # old Macs' workbooks count from there
 def spelling(engine: DuckDBEngine, roles: Roles) -> Row:
     """The parameters of parsed.sql that depend on the values in `cells`."""
     seen: Row = defaultdict(bool)
-    time_format = roles.reading.time_format if "time" in roles.positions else None
+    stated = roles.reading.time_format if "time" in roles.positions else None
     if roles.positions.keys() & {"time", "rating", "quantity", "score"}:
         seen = engine.rows("ingest/cells/spellings", most=_SAMPLE)[0]
     undecided = seen["day_and_month"] and not (seen["day_first"] or seen["month_first"])
-    if not time_format and (undecided or seen["compact"] or seen["day_numbers"]):
+    if not stated and (undecided or seen["compact"] or seen["day_numbers"]):
         seen = engine.rows("ingest/cells/spellings", most=_ALL)[0]
-    time_format = time_format or ("julian" if seen["julian"] else None)  # as SQLite counts days
+    # As seconds or days since 1970, numbers from 30000 would be no dates that anyone has.
+    is_date = re.search("(?i)date|datum|fecha", roles.name("time"))
+    is_excel = seen["day_numbers"] and is_date and seen["example"] >= "3"
+    time_format = stated or ("julian" if seen["julian"] else "excel" if is_excel else None)
     unit, origin = _UNITS.get(time_format or "", (None, 0))
     if time_format == "excel" and roles.table.first.counts_from_1904:
         origin += _DAYS_TO_1904 * 86_400 * 10**6
@@ -49,7 +54,8 @@ def spelling(engine: DuckDBEngine, roles: Roles) -> Row:
         "decimal_mark": "," if seen["decimal_comma"] else "." if seen["decimal_point"] else "",
         "time_unit": unit,
         "time_origin": origin,
-        "time_digits": -3 if time_format == "julian" else 0,
+        # A fraction of a day has no microseconds. A stated `excel` keeps them, as stored events do.
+        "time_digits": -3 if time_format == "julian" or (unit and not stated) else 0,
         "time_formats": formats,
         "numeric_times": numeric,
         "reads_zones": bool(unit) or not time_format or "%Z" in time_format,
@@ -83,21 +89,19 @@ def unclear(example: str) -> str:
     return f"dates such as {example!r} do not show whether the day comes first. Pass {options}."
 
 
-def date_formats(example: str, time_format: str | None) -> list[tuple[str, ...]]:
+def date_formats(example: str, time_format: str | None) -> list[list[str]]:
     """The ways in which a column with this value may write its dates, each with any clock."""
     if time_format and "%" in time_format:
-        return [(time_format,)]
+        return [[time_format]]
     orders = [_CLEAR_DATES, *((date,) for date in ["%Y/%m/%d", *_orders(example)])]
-    return [tuple(date + clock for date in dates for clock in _CLOCKS) for dates in orders]
+    return [[date + clock for date in dates for clock in _CLOCKS] for dates in orders]
 
 
 def _checked(engine: DuckDBEngine, time_format: str) -> str:
-    try:
+    with suppress(duckdb.Error):
         if "%" in time_format:
             engine.value("select try_strptime('', ?)", time_format)
             return time_format
-    except duckdb.Error:
-        pass
     raise UsageError(
         f"--time-format {time_format!r} is not understood. Give a pattern such as "
         f"'%d/%m/%Y %H:%M', or one of {', '.join(_UNITS)}."

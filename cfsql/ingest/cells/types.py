@@ -1,17 +1,16 @@
 """A file's own columns, with their types. Their names are data, so this SQL is built here."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cfsql.engine.duckdb import DuckDBEngine
-from cfsql.ingest.cells.spelling import date_formats
+from cfsql.ingest.cells.spelling import date_formats, unclear
+from cfsql.ingest.columns.assignment import Roles
 from cfsql.ingest.quoting import literal
 from cfsql.ingest.sources.opened import TextTable
 
-LIST = "VARCHAR[]"
 _NO_TYPE = '"NULL"'
-_NUMBERS = ("BIGINT", "DOUBLE")
 # The types that a file for DuckDB 1.0 cannot hold, and what is stored in their place.
 _TOO_NEW = {
     r"\bTIMESTAMPTZ_NS\b": "TIMESTAMP WITH TIME ZONE",
@@ -28,9 +27,7 @@ class Column:
     type: str | None  # None where it has no values
     is_text: bool  # whether it is yet to be cast
     decimal_mark: str = ""
-    obstacle: str | None = None  # a value that keeps a column of numbers text
-    date_formats: tuple[str, ...] = ()  # for dates that are not ISO
-    unclear_date: str | None = None  # a value that keeps a column of dates text
+    date_formats: Sequence[str] = ()  # for dates that are not ISO
 
     @property
     def source(self) -> str:
@@ -53,7 +50,7 @@ class Column:
         return (self.type or "").endswith("[]")
 
     def _parsed(self) -> str:
-        if self.type in _NUMBERS:
+        if self.type in ("BIGINT", "DOUBLE"):
             return f"as_amount(without_currency({self.source}), {literal(self.decimal_mark)})"
         if self.date_formats:
             return f"strptime({self.source}, [{', '.join(map(literal, self.date_formats))}])"
@@ -91,34 +88,31 @@ def cells_of(table: TextTable, places: Collection[int]) -> str:
 def typed_columns(
     engine: DuckDBEngine,
     cells: str,
-    table: TextTable,
+    roles: Roles,
     names: dict[int, str],
     as_text: Collection[int | None],
-    time_format: str | None,
 ) -> list[Column]:
     """The columns of the table `cells`, without those that have neither a name nor a value.
 
     Text gets a type only if all its values have it, and never at the positions `as_text`.
     """
     engine.run("ingest/cells/type_macros")
-    stored, typed, found = engine.connection.table(cells), table.first.typed, {}
+    stored, table, found = engine.connection.table(cells), roles.table, {}
     given = dict(zip(stored.columns, map(str, stored.types), strict=True))
-    if texts := [f"c{at}" for at in names if at not in typed and at not in as_text]:
+    if texts := [f"c{at}" for at in names if at not in table.first.typed and at not in as_text]:
         # Between commas, "3,17" is more likely two tags than a price.
         comma = table.first.parameters.get("delimiter", ",") != ","
-        rows = engine.rows(
-            "ingest/cells/column_types", cells=cells, texts=texts, decimal_comma=comma
-        )
+        rows = engine.rows("ingest/cells/column_types", cells=cells, texts=texts, comma=comma)
         found = {row["name"]: row for row in rows}
     columns = []
     for at, name in names.items():
-        source, is_text = f"c{at}", at not in typed
+        source, is_text = f"c{at}", at not in table.first.typed
         if at in as_text:
             columns.append(Column(name, at, "VARCHAR", is_text))
         elif row := found.get(source):
-            column = Column(name, at, row["type"], True, row["mark"], row["obstacle"])
-            if row["type"] == "VARCHAR" and row["like_a_date"]:
-                column = _dated(engine, cells, column, row["like_a_date"], time_format)
+            column = Column(name, at, row["type"], True, row["mark"])
+            if row["type"] == "VARCHAR" and (example := row["like_a_date"]):
+                column = _dated(engine, cells, column, example, roles.reading.time_format)
             columns.append(column)
         elif table.names[at - 1]:
             is_empty = is_text or given[source] == _NO_TYPE
@@ -132,15 +126,14 @@ def _dated(
     """A column of dates, if just one way of writing them fits all its values."""
     fitting = []
     for formats in date_formats(example, time_format):
-        [row] = engine.rows(
-            "ingest/cells/date_fit", cells=cells, name=column.source, formats=list(formats)
+        [fit] = engine.rows(
+            "ingest/cells/date_fit", cells=cells, name=column.source, formats=formats
         )
-        if row["fits"]:
-            kind = "TIMESTAMP" if row["has_clock"] else "DATE"
-            fitting.append(replace(column, type=kind, date_formats=formats, obstacle=None))
-    if len(fitting) == 1:
-        return fitting[0]
-    return replace(column, unclear_date=example) if fitting else column
+        if fit["type"]:
+            fitting.append(replace(column, type=fit["type"], date_formats=formats))
+    if fitting[1:]:
+        engine.reporter.note(f"Warning: {column.name} is text, since {unclear(example)}")
+    return fitting[0] if len(fitting) == 1 else column
 
 
 def _old(kind: str) -> str:

@@ -3,14 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.columns.checks import SEVERAL, Claim, are, are_kinds, nobody, refutation
-from cfsql.ingest.failures import ShapeError
-from cfsql.ingest.names import EVENT_VALUE, TIME, VAGUE, VISITS, key
+from cfsql.ingest.names import EVENT_VALUE, TIME, VAGUE, key
 from cfsql.ingest.options import Reading
 from cfsql.ingest.roles import Subject, called, tiers
-from cfsql.ingest.sources.delimited import LISTS_HINT
+from cfsql.ingest.sources.delimited import LAYOUTS_HINT
 from cfsql.ingest.sources.opened import TextTable
+
+
+class ShapeError(DataError):
+    """The roles cannot be told. A query may be a better remedy than the one in the message."""
+
+    def __init__(self, roles: "Roles", problem: str) -> None:
+        self.table, self.problem = roles.table, f"{roles.table.label}: {problem}."
+        shown = ", ".join(repr(name[:40]) for name in self.table.names[:30] if name)
+        shown = shown or counted(len(self.table.names), "column")
+        example = ",".join(f"{role}=NAME" for role in roles.subject.required)
+        hint = f" {LAYOUTS_HINT}" if roles.subject.has_pairs else ""
+        super().__init__(
+            f"{self.problem} It has {shown}. Say which is which, by names or by positions from 1, "
+            f"as in --columns {example}. If there are more columns, name the --delimiter.{hint}"
+        )
 
 
 @dataclass
@@ -41,10 +56,6 @@ class Roles:
     def rates_by_kind(self) -> bool:
         return key(self.name("rating")) == EVENT_VALUE and "rating" not in self.reading.columns
 
-    @property
-    def has_visits(self) -> bool:
-        return key(self.name("basket")) in VISITS
-
     def stand_in(self, role: str) -> str | None:
         """If another column has this id in most rows, advice that names it."""
         claim = Claim(self.table, self.positions[role], {})
@@ -53,6 +64,18 @@ class Roles:
             return None
         option = choice(role, self.table.names, rival.at)
         return f"{self.table.called(rival.at)} would serve: pass {option}."
+
+    def in_words(self) -> str:
+        table, taken = self.table, self.positions
+        if table.first.step == "reshaped":
+            return f"read as {self.reading.layout}"
+        names = {at: name[:40] or f"column {at}" for at, name in enumerate(table.names, 1)}
+        in_order = sorted(taken, key=taken.__getitem__)
+        read = ", ".join(f"{role} = {names[taken[role]]}" for role in in_order)
+        free = [at for at in names if at not in taken.values() and not self.subject.keeps_record]
+        unread = [names[at] for at in free if table.names[at - 1] or table.values(at)]
+        unread[12:] = [f"{len(unread) - 12:,} more"] if unread[12:] else []
+        return f"{read}. Left unread: {', '.join(unread)}." if unread else read
 
 
 def choice(role: str, names: Sequence[str], at: int) -> str:
@@ -68,7 +91,9 @@ def assign(table: TextTable, subject: Subject, reading: Reading) -> Roles:
     """The one place where a role is held against the values of its column."""
     roles, names = Roles(table, subject, reading), table.names
     kind = table.first.step if table.sources else ""
-    is_numbered = kind != "delimited" and names == [str(at) for at in range(len(names))]
+    # pandas and --query give such names to columns that have none.
+    numbers = [[str(at - 1) for at in table.places], [f"column_{at}" for at in table.places]]
+    is_numbered = kind != "delimited" and names in numbers
     if kind == "reshaped":
         roles.positions = {role: at for at, role in enumerate(names, 1) if role in subject.roles}
     elif len(names) == len(subject.required) == 1:
@@ -80,7 +105,7 @@ def assign(table: TextTable, subject: Subject, reading: Reading) -> Roles:
         for role in (role for role in subject.roles if role not in reading.columns):
             _by_name(roles, role)
     if missing := [role for role in subject.required if role not in roles.positions]:
-        raise _unassigned(roles, missing)
+        raise ShapeError(roles, f"cannot tell which column is the {' or the '.join(missing)}")
     if reading.layout == "baskets" and "basket" in subject.optional:
         roles.positions["basket"] = roles.positions["user"]
     if subject.has_pairs:
@@ -104,15 +129,12 @@ def _by_option(roles: Roles) -> None:
         places = [int(column)] if is_position else called(column, names)
         # A visit may be both the user and the basket.
         taken = [at for one, at in roles.positions.items() if {role, one} != {"user", "basket"}]
-        if len(places) == 1 and places[0] in roles.table.nested:
+        if len(places) == 1 and roles.table.is_nested(places[0]):
             _refuse(roles, role, places[0], SEVERAL)
         elif len(places) == 1 and places[0] not in taken:
             roles.positions[role] = places[0]
         elif role not in subject.lenient:
-            raise DataError(
-                f"{roles.table.label} has no single column {column!r} free for the {role}. "
-                f"{_listed(names)} Correct --columns; a position from 1 serves too."
-            )
+            raise ShapeError(roles, f"no single column {column!r} is free for the {role}")
 
 
 def _by_name(roles: Roles, role: str) -> None:
@@ -147,19 +169,8 @@ def _by_name(roles: Roles, role: str) -> None:
 
 def _refuse(roles: Roles, role: str, at: int, why: str) -> None:
     """Stops, unless the role is one that may be left unread."""
-    table = roles.table
-    if role in roles.subject.lenient:
-        return
-    problem = f"{table.label}: {table.called(at)} would be the {role}, but it {why}."
-    if why == SEVERAL:
-        raise ShapeError(problem, f"Give each {role} a row of its own.")
-    others = (place for place in range(1, len(table.names) + 1) if place != at)
-    is_time = "times" in why and len(table.names) > 2
-    example = f"user={next(others)},item={next(others)},time={at}" if is_time else f"{role}=NAME"
-    raise DataError(
-        f"{problem} If it is the {role} all the same, pass {choice(role, table.names, at)}. "
-        f"Else say which column is which, by name or position, as in --columns {example}."
-    )
+    if role not in roles.subject.lenient:
+        raise ShapeError(roles, f"{roles.table.called(at)} would be the {role}, but it {why}")
 
 
 def _by_position(roles: Roles) -> None:
@@ -168,15 +179,10 @@ def _by_position(roles: Roles) -> None:
     _by_option(roles)
     if roles.positions or not subject.required:
         return
-    width = max((at for at in range(1, len(table.names) + 1) if table.values(at)), default=0)
-    places, order = list(range(1, (width or len(table.names)) + 1)), list(subject.required)
-    if width > subject.most_unnamed_columns or ("rank" in subject.optional and width > 2):
-        hint = f"{LISTS_HINT} If each column is an item, pass --layout matrix."
-        more = ",rank=3 or --columns user=1,item=2,score=3." if width <= 4 else f". {hint}"
-        raise DataError(
-            f"{table.label} has {width} columns and no header. Say which is which, as in "
-            f"--columns user=1,item=2{more}"
-        )
+    width = max((at for at in table.places if table.values(at)), default=len(table.names))
+    places, order = list(table.places[:width]), list(subject.required)
+    if subject.has_pairs and width > (2 if "rank" in subject.optional else 4):
+        raise ShapeError(roles, f"there are {width} columns and no header")
     found: dict[str, int] = {}
     if subject.has_pairs and width > 2:
         if kinds := [at for at in places[1:3] if are_kinds(table.values(at))]:
@@ -188,41 +194,6 @@ def _by_position(roles: Roles) -> None:
         order.append("title")
     found |= dict(zip(order, places, strict=False))
     roles.positions |= {r: at for r, at in found.items() if r in subject.roles and r not in given}
-    for role in roles.positions.keys() & {"user", "item"}:
+    for role in (role for role in ("user", "item", "rating") if role in roles.positions):
         if why := refutation(role, roles.claim(role)):
             _refuse(roles, role, roles.positions[role], why)
-    stars = table.values(roles.positions["rating"]) if "rating" in roles.positions else []
-    if roles.is_strict("rating") and are(r"(?i)(?!n/?a|null|none)\D{3,}", stars):
-        kind, item = sorted((2, 3), key=lambda at: len(set(table.values(at))))
-        raise DataError(
-            f"{table.label} has no header, and column 3 holds words such as {stars[0][:40]!r}. Say "
-            f"which column is which, as in --columns user=1,item={item},event={kind}."
-        )
-
-
-def _unassigned(roles: Roles, missing: list[str]) -> DataError:
-    label, names, found = roles.table.label, roles.table.names, roles.positions.keys()
-    if len(names) < len(roles.subject.required):
-        return DataError(
-            f"{label} has only one column, but {roles.subject.noun} need two: "
-            f"{' and '.join(roles.subject.required)}. If there are more, name the --delimiter."
-        )
-    who = {"user": "basket"} if roles.reading.layout == "baskets" else {}
-    asked = " and which the ".join(who.get(role, role) for role in missing)
-    example = ",".join(f"{who.get(role, role)}=NAME" for role in roles.subject.required)
-    remedy = f"{_listed(names)} Say so with --columns {example}, or with positions from 1."
-    if "basket" in found and missing == ["user"]:
-        remedy += " If it has baskets and no users, pass --layout baskets."
-    elif "basket" in found and missing == ["item"]:
-        remedy += " If the orders' lines are in another file, name both files."
-    elif roles.subject.has_pairs and len(names) > 2 and not found & {"item", "rating", "time"}:
-        remedy += (
-            " If each column is an item, pass --layout matrix for a row a user, "
-            "or --layout baskets for a row a basket."
-        )
-    return ShapeError(f"{label}: cannot tell which column is the {asked}.", remedy)
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = ", ".join(repr(name[:40]) for name in names[:30] if name)
-    return f"Its columns are {shown}." if shown else f"It has {len(names)} columns, no header."

@@ -15,6 +15,7 @@ SEVERAL = "holds several values a row"
 _YEAR = r"(19|20)\d\d"
 _DATE = rf"({_YEAR}([-./])\d\d?\3\d\d?|\d\d?([-./])\d\d?\4{_YEAR})([T ]\d\d?:.*)?"
 _STARS = r"[0-5]([.,][05]0*)?"
+_WORD = r"(?i)(?!n/?a|null|none)\D{3,}"
 _KIND = r"(?i)[a-z_ -]*(view|click|cart|buy|purchase|order|like|play|watch|fav|rate|^pv)[a-z_]*"
 
 
@@ -72,7 +73,7 @@ class Claim:
 
 def _is_nested(claim: Claim) -> bool:
     is_plural = claim.name in ("items", "products", "itemids")
-    return claim.at in claim.table.nested or (is_plural and are("(?s).*,.*", claim.values, 0.25))
+    return claim.table.is_nested(claim.at) or (is_plural and are("(?s).*,.*", claim.values, 0.25))
 
 
 def _holds_times(claim: Claim) -> bool:
@@ -167,7 +168,10 @@ _CHECKS: dict[str, dict[str, Callable[[Claim], bool]]] = {
         "has the same values for different users": _is_shared,
         "has another value in each line of an order": _names_lines,
     },
-    "rating": {"belongs to no event of the kind rating": _rates_nothing},
+    "rating": {
+        "belongs to no event of the kind rating": _rates_nothing,
+        "holds words": lambda claim: claim.is_unnamed and are(_WORD, claim.values),
+    },
 }
 
 

@@ -12,27 +12,18 @@ from cfsql.ingest.quoting import literal, quoted
 from cfsql.store.tables import Store
 
 _TABLES = {"item": "catalogue", "user": "people"}
-_ALWAYS_WIDER = {
-    ("BIGINT", "DOUBLE"),
-    ("INTEGER", "BIGINT"),
-    ("INTEGER", "DOUBLE"),
-    ("DATE", "TIMESTAMP"),
-}
 _NUMBER = r"(BOOLEAN|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\))"
 _KINDRED = (_NUMBER, _NUMBER + r"\[\]", r"DATE|TIMESTAMP[\w ]*")  # types with a common wider one
 
 
-def write(store: Store, role: str, rows: ReadRows, append: bool) -> None:
-    """`role` is what a row describes: an item or a user."""
-    if rows.table is None:
-        return
-    name, execute = _TABLES[role], store.engine.connection.execute
+def write(store: Store, rows: ReadRows, append: bool) -> None:
+    role, name, execute = rows.role, _TABLES[rows.role], store.engine.connection.execute
     store.check_ours(name)
     table = f"store.{name}"
     if append and (store.catalogue() if role == "item" else store.people()):
-        _update(store.engine, role, rows)
+        _update(store.engine, rows)
     else:
-        execute(f"create or replace table {table} as {_query(role, rows, {})}")
+        execute(f"create or replace table {table} as {_query(rows, {})}")
         execute(f"comment on table {table} is 'What is known of each {role}, a row each'")
         execute(f"comment on column {table}.{role}_id is 'The {role}, as in ratings'")
     origin = literal(f"From the file of --{name}")
@@ -41,29 +32,29 @@ def write(store: Store, role: str, rows: ReadRows, append: bool) -> None:
     store.claim(name)
 
 
-def _query(role: str, rows: ReadRows, types: dict[str, str]) -> str:
+def _query(rows: ReadRows, types: dict[str, str]) -> str:
     """The rows to store, with each column as its type in `types`, or else as its own."""
     values = [f"{one.value(types.get(one.name))} as {quoted(one.name)}" for one in rows.columns]
-    kept = "anti join temp.erased on id = erased.user_id" if role == "user" else ""
-    return f"select {', '.join([f'id as {role}_id', *values])} from {rows.table} {kept}"
+    kept = "anti join temp.erased on id = erased.user_id" if rows.role == "user" else ""
+    return f"select {', '.join([f'id as {rows.role}_id', *values])} from {rows.table} {kept}"
 
 
-def _update(engine: DuckDBEngine, role: str, rows: ReadRows) -> None:
+def _update(engine: DuckDBEngine, rows: ReadRows) -> None:
     """Changes the file's columns of the file's rows, and leaves all else."""
-    table, key = f"store.{_TABLES[role]}", f"{role}_id"
+    table, key = f"store.{_TABLES[rows.role]}", f"{rows.role}_id"
     changes = ", ".join(f"{quoted(one.name)} = new.{quoted(one.name)}" for one in rows.columns)
     try:
         types = {one.name: _make_room(engine, table, one, str(rows.table)) for one in rows.columns}
         engine.connection.execute(
-            f"merge into {table} as old using ({_query(role, rows, types)}) as new "
+            f"merge into {table} as old using ({_query(rows, types)}) as new "
             f"on old.{key} = new.{key} "
             f"{changes and f'when matched then update set {changes}'} "
             "when not matched then insert by name"
         )
     except (duckdb.ConversionException, duckdb.InvalidInputException) as error:
         raise DataError(
-            f"{rows.label} does not fit the types of the stored {_TABLES[role]}. Mend the "
-            f"value, or load the whole file without --append. {str(error).splitlines()[0]}"
+            f"{rows.tally.label} does not fit the types of the stored columns. Mend the value, "
+            f"or load the whole file without --append. {str(error).splitlines()[0]}"
         ) from error
 
 
@@ -78,7 +69,7 @@ def _make_room(engine: DuckDBEngine, table: str, column: Column, cells: str) -> 
     if column.type is None or old == new:
         return old
     is_empty = not engine.value(f"select count({name}) from {table}")
-    kind = new if is_empty or (old, new) in _ALWAYS_WIDER else _wider(engine, column, cells, old)
+    kind = new if is_empty else _wider(engine, column, cells, old)
     if kind != old:
         engine.connection.execute(f"alter table {table} alter {name} type {kind}")
     return kind

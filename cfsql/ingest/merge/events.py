@@ -1,13 +1,15 @@
 """What a load does to the stored events: worked out first, and then written."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from cfsql.engine.reporter import counted
 from cfsql.errors import DataError
 from cfsql.ingest.inputs import ReadRows
 from cfsql.ingest.merge import summary
 from cfsql.ingest.merge.recorded import Recorded
+from cfsql.ingest.names import VISITS, key
+from cfsql.ingest.roles import DETAILS
 from cfsql.meanings import UNNAMED_WITH_BASKET
 from cfsql.store import erasure, kinds, targets
 from cfsql.store.tables import Store
@@ -27,20 +29,13 @@ class Arrivals:
     min_rating: float | None
     replace: tuple[str, ...]
     kinds: Mapping[str, str]
-    events: ReadRows | None = None
-    recorded: Recorded | None = None
-    described: dict[str, ReadRows] = field(default_factory=dict)  # by role: item or user
-    titles: ReadRows | None = None
+    events: ReadRows | None
+    recorded: Recorded | None
+    others: list[ReadRows]  # the catalogue, the people and the titles, as far as they are given
 
+    @property
     def inputs(self) -> list[ReadRows]:
-        return [rows for rows in (self.events, *self.described.values(), self.titles) if rows]
-
-    def listed(self) -> list[tuple[str, str, str]]:
-        """The tables whose ids should be those of the ratings, each with a noun and a role."""
-        nouns = {"item": "catalogue's item", "user": "described user"}
-        found = [(rows.table, nouns[role], role) for role, rows in self.described.items()]
-        found += [(self.titles.titles, "title", "item")] if self.titles else []
-        return [(table, noun, role) for table, noun, role in found if table]
+        return [self.events, *self.others] if self.events else self.others
 
 
 class Merge:
@@ -53,6 +48,7 @@ class Merge:
         self.notes: list[str] = []
         self.changed: set[str] = set()  # of the origins pairs, events and kinds
         self._has_rows = bool(arrivals.events and arrivals.events.table)
+        self._batches = list(arrivals.events.tally.batches.values()) if arrivals.events else []
         self._admit()
         self._choose_kinds()
         self._appends = not arrivals.is_whole and bool(
@@ -72,34 +68,40 @@ class Merge:
     def _admit(self) -> None:
         events, recorded = self.arrivals.events, self.arrivals.recorded
         if events:
-            self.counts |= {"rows": events.rows, "skipped": events.skipped}
+            sizes = events.tally.sizes
+            self.counts |= {"rows": sizes.total(), "skipped": sizes.total() - sizes["good"]}
         if events and events.table:
             self._run("incoming", events_read=events.table)
         if recorded:
             self.counts["rows"] = recorded.size
-            read = f"Read {counted(recorded.size, 'recorded event')}."
-            self.notes.append(read if recorded.size else "The target has recorded nothing new.")
+        if size := self.counts["rows"]:
+            self.notes.append(f"Read {counted(size, 'recorded event' if recorded else 'row')}.")
+        elif recorded:
+            self.notes.append("The target has recorded nothing new.")
         ids = [("all_arrivals", "user_id"), ("store.cfsql_merges", "user_id")]
         ids += [("arrived_merges", "user_id"), ("arrived_merges", "visitor_id")]
-        ids += [(table, "id") for table, _, role in self.arrivals.listed() if role == "user"]
+        people = (rows for rows in self.arrivals.others if rows.role == "user")
+        ids += [(rows.table, "id") for rows in people if rows.table]
         erasure.find(self.store, ids)
         self._run("admitted")
 
     def _choose_kinds(self) -> None:
-        store, events = self.store, self.arrivals.events
+        store = self.store
         stated = (store.get("kinds") or {}) | dict(self.arrivals.kinds)
         self._stated = {kind: stated[kind] for kind in sorted(stated) if stated[kind]}
         self._has_sessions = None if self.arrivals.is_whole else store.get("baskets_are_sessions")
-        if events and events.basket_is_session is not None and store.engine.value(_ONLY_A_BASKET):
-            is_mixed = self._has_sessions not in (None, events.basket_is_session)
+        with_baskets = [one for one in self._batches if "basket" in one.positions]
+        visits = [key(one.name("basket")) in VISITS for one in with_baskets]
+        if visits and store.engine.value(_ONLY_A_BASKET):
+            is_mixed = self._has_sessions not in (None, all(visits))
             if is_mixed and UNNAMED_WITH_BASKET not in self._stated:
                 raise DataError(
-                    f"Of the baskets of {events.label} and the stored ones, some are sessions and "
-                    "some are orders, and their events have no kind to tell them apart. Give each "
+                    "Of the new baskets and the stored ones, some are sessions and some are "
+                    "orders, and their events have no kind to tell them apart. Give each "
                     "file's events a kind, as with --query \"select *, 'view' as event from ...\", "
                     f"or give all one meaning, as with --kinds {UNNAMED_WITH_BASKET}=choice."
                 )
-            self._has_sessions = events.basket_is_session
+            self._has_sessions = all(visits)
         self._kinds = kinds.corrected_kinds(self._stated, self._has_sessions)
         if self._kinds != store.kinds():
             self.changed.add("kinds")
@@ -122,7 +124,7 @@ class Merge:
         self.changed |= {"events"} if changes["histories"] else set()
         self.changed |= {"pairs"} if changes["added"] or changes["removed"] else set()
         if self._has_rows or (self.arrivals.recorded and self.arrivals.recorded.size):
-            self.notes += summary.of_changes(changes, self.arrivals.min_rating is not None)
+            self.notes += summary.of_counts(changes | {"is_old": not changes["histories"]})
             self.notes += summary.of_times(self.store, "future_times")
         self._total("future_ratings")
 
@@ -141,20 +143,20 @@ class Merge:
         self._judge(log)
         self._run("counts", has_erased=bool(self.store.engine.value("select count(*) from erased")))
         [counts] = self.store.engine.fetched()
-        self.notes += summary.of_rows(counts)
+        self.notes += summary.of_counts(counts)
         self.counts |= {"merged": counts["merged"], "filtered": counts["filtered"]}
 
     def _total(self, pairs: str) -> None:
-        is_filtered = bool(self.counts["filtered"])
-        self.totals, notes = summary.of_ratings(self.store, pairs, is_filtered)
+        self.totals, notes = summary.of_ratings(self.store, pairs)
         self.notes += notes
-        for listed in self.arrivals.listed() if self.totals["ratings"] else ():
-            self.notes += summary.of_unrated(self.store, pairs, *listed)
+        for rows in self.arrivals.others if self.totals["ratings"] else ():
+            self.notes += summary.of_ids(self.store, pairs, rows)
 
     def write(self) -> None:
         """Inside the write, and for a whole history after the old one was cleared."""
         store, arrivals = self.store, self.arrivals
-        has_details = bool(arrivals.recorded or (arrivals.events and arrivals.events.has_details))
+        details = [role for one in self._batches for role in DETAILS if role in one.positions]
+        has_details = bool(arrivals.recorded or (self._has_rows and details))
         if arrivals.is_whole:
             self._write_whole(has_details or arrivals.keeps_recorded or self.counts["merged"] > 0)
         elif self._appends:

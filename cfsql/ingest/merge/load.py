@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from cfsql.engine.duckdb import DuckDBEngine
 from cfsql.errors import DataError, UsageError
-from cfsql.ingest.inputs import Input, read_descriptions, read_events, read_titles
+from cfsql.ingest.inputs import ReadRows, read
 from cfsql.ingest.merge import descriptions, recorded, summary
 from cfsql.ingest.merge.events import Arrivals, Merge
 from cfsql.ingest.options import Reading, Selection
 from cfsql.ingest.reader import Reader
-from cfsql.ingest.roles import CATALOGUE, PEOPLE
+from cfsql.ingest.roles import CATALOGUE, PEOPLE, RATINGS, TITLES, Subject
 from cfsql.ingest.sources import Source, files_of, is_database
 from cfsql.store.fits import Fits
 from cfsql.store.tables import Store
@@ -70,39 +70,37 @@ class Load:
                     merge, stamp = Merge(store, arrivals), store.file.stamp()
             with store.file.writing():
                 merge = self._write(store, arrivals, merge if store.file.stamp() == stamp else None)
-        read_notes = [note for rows in arrivals.inputs() for note in rows.notes]
+        read_notes = [note for rows in arrivals.inputs for note in rows.notes]
         for note in [*read_notes, *merge.notes, summary.holdings(store, merge.totals)]:
             store.engine.reporter.note(note)
         return {"rows": 0, **merge.totals} | merge.counts
 
     def _read(self, reader: Reader, store: Store) -> Arrivals:
-        is_whole = bool(self.sources) and not self.append
-        arrivals = Arrivals(
-            is_whole, self.keeps_recorded, self.min_rating, self.replace, self.kinds
-        )
         store.engine.run("ingest/merge/arrivals")
         with reader.engine.reporter.progress("Reading"):
-            if self.target:
-                arrivals.recorded = recorded.read(store, self.target)
+            news = recorded.read(store, self.target) if self.target else None
             store.file.release()
-            if self.sources:
-                needs = {"rating": "--min-rating"} if self.min_rating is not None else {}
-                given = Input(self.sources, self.reading, self.selection, self.names, self.append)
-                needs |= dict.fromkeys(self.replace, "--replace")
-                arrivals.events = read_events(reader, given, needs)
-            for source, subject in ((self.catalogue, CATALOGUE), (self.people, PEOPLE)):
-                if source is not None:
-                    [role] = subject.required
-                    arrivals.described[role] = read_descriptions(reader, self._one(source), subject)
-            if self.titles is not None:
-                arrivals.titles = read_titles(reader, self._one(self.titles))
-        return arrivals
+            events = self._events(reader) if self.sources else None
+            given = {CATALOGUE: self.catalogue, PEOPLE: self.people, TITLES: self.titles}
+            others = [self._one(reader, one, key) for key, one in given.items() if one is not None]
+        rules = (self.keeps_recorded, self.min_rating, self.replace, self.kinds)
+        return Arrivals(bool(self.sources) and not self.append, *rules, events, news, others)
 
-    def _one(self, source: Source) -> Input:
+    def _events(self, reader: Reader) -> ReadRows:
+        subject = replace(RATINGS.needing(self.reading.columns), may_be_empty=self.append)
+        rows = read(reader, self.sources, subject, self.reading, self.selection, self.names)
+        needs = {"rating": "--min-rating"} if self.min_rating is not None else {}
+        for role, flag in (needs | dict.fromkeys(self.replace, "--replace")).items():
+            if rows.table and any(role not in one.positions for one in rows.tally.batches.values()):
+                raise DataError(f"{flag} needs {role}s in every file. Pass --columns {role}=NAME.")
+        return rows
+
+    def _one(self, reader: Reader, source: Source, subject: Subject) -> ReadRows:
         """A source of descriptions. The options describe the events instead, if there are any."""
-        if self.sources:
-            return Input([source], self.reading.for_companion(), None, may_be_empty=self.append)
-        return Input([source], self.reading, self.selection, may_be_empty=self.append)
+        reading = self.reading.for_companion() if self.sources else self.reading
+        selection = Selection() if self.sources else self.selection
+        subject = replace(subject, may_be_empty=self.append)
+        return read(reader, [source], subject, reading, selection)
 
     def _write(self, store: Store, arrivals: Arrivals, merge: Merge | None) -> Merge:
         engine = store.engine
@@ -115,16 +113,17 @@ class Load:
             merge.write()
             if merge.counts["filtered"] and not merge.totals["ratings"]:
                 raise DataError(f"--min-rating {self.min_rating:g} leaves no ratings. Lower it.")
-            for role, rows in arrivals.described.items():
-                descriptions.write(store, role, rows, self.append)
-            for rows in (rows for rows in arrivals.inputs() if rows.titles):
-                of_events = "none" if self.append else "usual"
+            described = [one for one in arrivals.others if one.tally.subject.keeps_record]
+            for rows in (rows for rows in described if rows.table):
+                descriptions.write(store, rows, self.append)
+            of_events = "none" if self.append else "usual"
+            for rows in (rows for rows in arrivals.inputs if rows.titles):
                 overrides = of_events if rows is arrivals.events else "any"
                 engine.run("ingest/merge/write/items", titles=rows.titles, overrides=overrides)
             merge.totals["titles"] = store.count("items")
             store.remember_inputs(files_of(self.inputs), arrivals.is_whole)
             # New pairs outdate the neighbours anyway, whatever a catalogue beside them changes.
-            is_known = self.append and ("pairs" in merge.changed or not arrivals.described)
+            is_known = self.append and ("pairs" in merge.changed or not described)
             for what in Fits(store).drop_stale(merge.changed if is_known else None):
                 merge.notes.append(f"Dropped the outdated {what}; `cfsql fit` stores new ones.")
         return merge

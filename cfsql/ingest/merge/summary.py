@@ -5,10 +5,23 @@ from datetime import datetime
 
 from cfsql.engine.duckdb import Row
 from cfsql.engine.reporter import counted
+from cfsql.ingest.inputs import ReadRows
 from cfsql.store import kinds
 from cfsql.store.tables import Store
 
 _END_OF_SMALL_TIMES = datetime(1971, 1, 1)  # 31 million seconds
+# What to say of each count of counts.sql and append/changes.sql, and what it counts.
+_COUNTS = {
+    "erased": ("Left out {} of people who were erased.", "event"),
+    "merged": ("Merged {} that repeat a user and item; the latest counts in ratings.", "row"),
+    "filtered": ("Left out {} under --min-rating.", "rating"),
+    "twins": ("An export has {} too; its values count.", "recorded event"),
+    "is_old": ("There is nothing new: every row is stored already.", ""),
+    "unseen": ("Found {}.", "new event"),
+    "replaced": ("Removed {} for --replace.", "stored event"),
+    "added": ("Added {}.", "rating"),
+    "removed": ("Removed {}.", "stored rating"),
+}
 
 
 def holdings(store: Store, totals: dict[str, int]) -> str:
@@ -19,15 +32,8 @@ def holdings(store: Store, totals: dict[str, int]) -> str:
     )
 
 
-def of_rows(counts: Row) -> list[str]:
-    """`counts` is the row of counts.sql."""
-    wordings = {
-        "erased": f"Left out {counted(counts['erased'], 'event')} of people who were erased.",
-        "merged": f"Merged {counted(counts['merged'], 'row')} that repeat a user and item; "
-        "the latest counts in ratings, and events has them all.",
-        "filtered": f"Left out {counted(counts['filtered'], 'rating')} under --min-rating.",
-    }
-    return [wording for name, wording in wordings.items() if counts[name]]
+def of_counts(row: Row) -> list[str]:
+    return [said.format(counted(row[n], noun)) for n, (said, noun) in _COUNTS.items() if row.get(n)]
 
 
 def of_kinds(store: Store, events: str, corrected: Iterable[str]) -> list[str]:
@@ -40,29 +46,9 @@ def of_kinds(store: Store, events: str, corrected: Iterable[str]) -> list[str]:
     ]
 
 
-def of_changes(changes: Row, has_minimum: bool) -> list[str]:
-    """`changes` is the row of append/changes.sql."""
-    notes = []
-    if twins := changes["twins"]:
-        notes.append(f"An export has {counted(twins, 'recorded event')} too; its values count.")
-    if not changes["histories"]:
-        return [*notes, "There is nothing new: every row is stored already."]
-    notes.append(f"Found {counted(changes['unseen'], 'new event')}.")
-    if changes["replaced"]:
-        notes.append(f"Removed {counted(changes['replaced'], 'stored event')} for --replace.")
-    elif changes["removed"] and has_minimum:
-        removed = counted(changes["removed"], "stored rating")
-        notes.append(f"Removed {removed} now under --min-rating.")
-    return [*notes, f"The number of ratings changed by {changes['added'] - changes['removed']:+,}."]
-
-
-def of_ratings(store: Store, pairs: str, is_filtered: bool) -> tuple[dict[str, int], list[str]]:
+def of_ratings(store: Store, pairs: str) -> tuple[dict[str, int], list[str]]:
     """The totals of the table `pairs`, and notes on its ids."""
-    engine, notes = store.engine, []
-    [totals] = engine.rows("ingest/merge/write/totals", pairs=pairs)
-    lost = is_filtered and engine.rows("ingest/merge/write/lost_users", pairs=pairs)[0]["users"]
-    if lost:
-        notes.append(f"--min-rating left {counted(lost, 'user')} without any rating.")
+    [totals], notes = store.engine.rows("ingest/merge/write/totals", pairs=pairs), []
     for side in ("user", "item"):
         if odd := totals.pop(f"odd_{side}"):
             notes.append(
@@ -72,16 +58,16 @@ def of_ratings(store: Store, pairs: str, is_filtered: bool) -> tuple[dict[str, i
     return totals, notes
 
 
-def of_unrated(store: Store, pairs: str, table: str, noun: str, role: str) -> list[str]:
-    """A note on the ids in a table of titles, items or people that `pairs` lacks."""
-    [found] = store.engine.rows("ingest/merge/write/unrated", pairs=pairs, listed=table, role=role)
-    known = "rated item" if role == "item" else "user of the ratings"
-    if found["unrated"] == found["size"] > 0:
-        return [
-            f"Warning: no {noun} matches a {known}. Their ids are like "
-            f"{found['example'][:40]!r}, those of the ratings like {found['rated_example'][:40]!r}."
-        ]
-    return [f"{found['unrated']:,} of the {noun}s match no {known}."] if found["unrated"] else []
+def of_ids(store: Store, pairs: str, rows: ReadRows) -> list[str]:
+    """A warning if titles, a catalogue or people share no id with the table `pairs`."""
+    role, listed = rows.role, rows.table if rows.tally.subject.keeps_record else rows.titles
+    tables = {"pairs": pairs, "listed": listed}
+    found = store.engine.rows("ingest/merge/write/unrated", role=role, **tables) if listed else []
+    return [
+        f"Warning: no {role} of {rows.tally.label} is in the ratings. Its ids are like "
+        f"{row['example'][:40]!r}, and those of the ratings like {row['rated_example'][:40]!r}."
+        for row in found
+    ]
 
 
 def of_times(store: Store, table: str) -> list[str]:

@@ -26,6 +26,7 @@ Place: TypeAlias = str | PathLike[str]
 Source: TypeAlias = "Place | pd.DataFrame | Table"
 
 STANDARD_INPUT = "-"
+WHICH_ROWS = "Load it with a command of its own, and --table NAME or --query SQL."
 POSTGRES = re.compile(r"(?i)^postgres(ql)?(\+\w+)?://?")  # Path() folds the two slashes into one
 _URL = re.compile(r"[A-Za-z][\w+.-]+:/")
 _NOT_DATA = re.compile(
@@ -33,9 +34,12 @@ _NOT_DATA = re.compile(
     r"|.*-(wal|shm|journal)"
 )
 _DATABASE = re.compile(rb"SQLite format 3\0|(?s:.{8}DUCK..)\0\0")
-_EXPORT = "Export its table as CSV or Parquet"
 _KEPT: set[int] = set()
 _KEEPING = threading.Lock()
+
+
+class NothingToRead(DataError):
+    """A source has no rows."""
 
 
 @dataclass(frozen=True)
@@ -120,14 +124,11 @@ def expanded(sources: Iterable[Source]) -> list[Source]:
     """The sources, with each folder's files in its place."""
     found: list[Source] = []
     for source in sources:
-        if not isinstance(source, str | PathLike):
-            if not (isinstance(source, Table) or "columns" in dir(source)):
-                raise UsageError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
-            found.append(source)
-        elif fspath(source) not in ("", STANDARD_INPUT) and Path(source).is_dir():
-            found += _files_in(Path(source))
-        else:
-            found.append(source)
+        if not (isinstance(source, str | PathLike | Table) or "columns" in dir(source)):
+            raise UsageError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
+        path = fspath(source) if isinstance(source, str | PathLike) else ""
+        is_folder = path not in ("", STANDARD_INPUT) and Path(path).is_dir()
+        found += _files_in(Path(path)) if is_folder else [source]
     return found
 
 
@@ -167,7 +168,7 @@ def open_file(source: Place) -> Iterator[io.BufferedReader]:
             stream.detach()
         return
     if header := _database_header(source):
-        remedy = "Load it on its own, with --table NAME" if b"SQLite" in header else _EXPORT
-        raise DataError(f"{label_of(source)} is a database. {remedy}.")
+        remedy = WHICH_ROWS if b"SQLite" in header else "Export its table as CSV or Parquet."
+        raise DataError(f"{label_of(source)} is a database. {remedy}")
     with open(_descriptor(source), "rb") as file:
         yield file

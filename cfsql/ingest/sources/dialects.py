@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from itertools import chain
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
@@ -16,21 +16,11 @@ from cfsql.ingest.sources.text import STRAY
 MARKS = ("::", "\t", ";", "|", ",")
 
 
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str  # " " stands for any run of spaces and tabs
-    quotes: bool
+def delimiter_of(label: str, lines: Sequence[str], subject: Subject, reading: Reading) -> str:
+    """The mark that parts a header's names, or else most lines with no other mark in their ids.
 
-
-def detect(label: str, lines: Sequence[str], subject: Subject, reading: Reading) -> Dialect:
-    delimiter = reading.delimiter or _delimiter(label, lines, subject, reading)
-    # MovieLens never quotes, and some of its titles begin with a quotation mark.
-    quotes = delimiter != "::" or any(line.startswith('"') for line in lines)
-    return Dialect(delimiter, quotes if reading.quotes is None else reading.quotes)
-
-
-def _delimiter(label: str, lines: Sequence[str], subject: Subject, reading: Reading) -> str:
-    """The mark that parts a header's names, or else most lines with no other mark in their ids."""
+    A space stands for any run of spaces and tabs.
+    """
     text = re.sub(r'"[^"\n]*"', lambda cell: re.sub(r"[\s:;|,]", "_", cell[0]), "".join(lines))
     plain = [line for line in re.sub(r" *([;|,])[ \t]*+(?!\n)", r"\1", text).split("\n") if line]
     cut = {mark: [line.split(mark) for line in plain] for mark in MARKS if mark in "".join(plain)}
@@ -62,25 +52,18 @@ def _delimiter(label: str, lines: Sequence[str], subject: Subject, reading: Read
     return best
 
 
-def regular(path: Path, dialect: Dialect, width: int, trusts_quotes: bool) -> Path:
+def regular(path: Path, delimiter: str, width: int, quotes: bool | None) -> Path:
     """The file, or a copy in which each row is one line and each quoted cell is as in RFC 4180."""
-    if dialect.delimiter == " ":
-        with path.open("rb") as file, (path := path.with_suffix(".single")).open("wb") as copy:
-            while block := b"".join(file.readlines(1 << 20)):
-                block = re.sub(b"  +", b" ", block.replace(b"\t", b" ")).lstrip(b" ")
-                copy.write(block.replace(b"\n ", b"\n").replace(b" \n", b"\n"))
-    if not dialect.quotes or not path.stat().st_size:
+    if quotes is False or not path.stat().st_size:
         return path
     with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
-        mends = _mends(data, dialect.delimiter.encode(), width, trusts_quotes)
-        if data.find(b'"') < 0 or not (mend := next(mends, None)):
+        mends, done = _mends(data, delimiter.encode(), width, bool(quotes)), 0
+        if data.find(b'"') < 0 or not (first := next(mends, None)):
             return path
         with (path := path.with_suffix(".regular")).open("wb") as copy, memoryview(data) as view:
-            done = 0
-            while mend:
-                start, end, cell = mend
+            for start, end, cell in chain([first], mends):
                 copy.writelines([view[done:start], cell])
-                done, mend = end, next(mends, None)
+                done = end
             copy.write(view[done:])
     return path
 

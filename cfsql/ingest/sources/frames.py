@@ -1,7 +1,6 @@
 """Prepares a pandas DataFrame, whose mixed columns DuckDB would type by a sample of their rows."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -32,13 +31,13 @@ def opened(opener: Opener, frame: pd.DataFrame) -> Opened:
     )
 
 
-def save_matrix(frame: pd.DataFrame, path: Path, has_users: bool) -> None:
-    """Writes CSV, with the index in front if that is where the users are."""
+def matrix_text(frame: pd.DataFrame, has_users: bool) -> str:
+    """CSV, with the index in front if that is where the users are."""
     names = [_as_text(name) or "" for name in frame.columns.get_level_values(-1)]
     is_counter = frame.index.name is None and frame.index.inferred_type == "integer"
     first_is_id = candidates("user", names[:1]) or infer_dtype(frame.iloc[:, 0]) == "string"
     has_index = not is_counter or (has_users and not first_is_id)
-    frame.to_csv(path, header=names, index=has_index, index_label="")
+    return frame.to_csv(header=names, index=has_index, index_label="", lineterminator="\n")
 
 
 def _is_mixed(column: "pd.Series[Any]") -> bool:

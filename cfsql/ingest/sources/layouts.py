@@ -4,7 +4,6 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, groupby
 
 from cfsql.errors import DataError
@@ -16,7 +15,7 @@ from cfsql.ingest.sources.dialects import MARKS
 from cfsql.ingest.sources.headers import HEAD_ROWS, Rows, filled, names_roles
 from cfsql.ingest.sources.opened import Opened, Opener
 
-_REMARK = r"#( |$)|```|sep=|@(ITEM|CONVERTED)"
+_REMARK = r"#( |$)|sep=|@(ITEM|CONVERTED)"
 _NO = ["", "na", "n/a", "nan", "null", "none", "-", "?", "false", "f", "no", "n"]
 _YES = ["true", "t", "yes", "y", "x"]
 _FLAGS = {*_NO, *_YES, "0", "1", "0.0", "1.0"}
@@ -41,18 +40,18 @@ def is_table(opener: Opener, label: str, lines: Sequence[str]) -> bool:
 def opened(opener: Opener, label: str, lines: list[str], chunks: Iterator[str]) -> Opened:
     reading = opener.reading
     may_have_title = reading.header is None and reading.layout != "matrix"
-    above, path = _title_lines(lines[:HEAD_ROWS]) if may_have_title else 0, opener.new_path()
+    above = _title_lines(lines[:HEAD_ROWS]) if may_have_title else 0
     warning = (
         f"Warning: {label} begins with {lines[0].strip()[:60]!r}, which was skipped as a title. "
         "If it is data, pass --no-header."
     )
-    text.write(label, chain(["".join(lines[above:])], chunks), path)
+    path = opener.saved(chain(lines[above:], chunks))
     head, checksum = lines[above : above + HEAD_ROWS], 0
     # Baskets are named after the text, so they are new unless the same file comes again.
     for _, line in text.numbered_lines(path) if reading.layout == "baskets" else ():
         checksum = zlib.crc32(line.strip().encode(), checksum)
     prefix = f"{checksum:08x}" if reading.layout == "baskets" else None
-    marks = _separators(opener, label, head)
+    marks = _separators(reading, label, head)
     found = opener.run(
         "split_lines",
         path,
@@ -98,11 +97,13 @@ def _title_lines(lines: Sequence[str]) -> int:
     return texts.index(body[0], len(title)) if is_title else 0
 
 
-def _separators(opener: Opener, label: str, lines: Sequence[str]) -> list[str]:
+def _separators(reading: Reading, label: str, lines: Sequence[str]) -> list[str]:
     """The marks between the ids. A space stands for any run of spaces and tabs."""
-    reading, start = opener.reading, re.sub(r'"[^"]*"', "", "".join(lines))
-    if reading.delimiter or reading.layout == "matrix":
-        return [dialects.detect(label, lines, PAIRS, replace(reading, header=False)).delimiter]
+    start = re.sub(r'"[^"]*"', "", "".join(lines))
+    if reading.delimiter:
+        return [reading.delimiter]
+    if reading.layout == "matrix":
+        return [dialects.delimiter_of(label, lines, PAIRS, Reading(header=False))]
     marks = [mark for mark in MARKS if mark in start]
     if reading.layout == "baskets" and marks:  # names have the odd comma, too
         most = max(map(start.count, marks))

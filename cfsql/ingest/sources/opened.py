@@ -1,7 +1,7 @@
 """What every kind of source has in common: it is opened, and then shown as a table of text."""
 
 import glob
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -35,7 +35,7 @@ class Opened:
     spelling: object = None  # what else its neighbours must share, to be read with it
     unit: str = "row"  # what an error counts in
     lines_above: int = 0  # the lines that the copy at `path` leaves out
-    is_bare: bool = False  # whether no cell can be padded or span lines
+    is_bare: bool = False  # whether each line is a full row, without padding or quotes
     counts_from_1904: bool = False  # as the day numbers of some workbooks do
     notes: Sequence[str] = ()
 
@@ -54,11 +54,18 @@ class TextTable:
     names: list[str]
     sample: Sequence[Sequence[str | None]]  # trimmed, with None where a cell has no value
     sources: Sequence[Opened] = ()
-    nested: Collection[int] = ()
+    company: Sequence[Opened] = ()  # all the sources that are read at this time
 
     @property
     def first(self) -> Opened:
         return self.sources[0]
+
+    @property
+    def places(self) -> range:
+        return range(1, len(self.names) + 1)
+
+    def is_nested(self, at: int) -> bool:
+        return any(at in source.nested for source in self.sources)
 
     @cached_property
     def _columns(self) -> list[tuple[str | None, ...]]:
@@ -90,17 +97,17 @@ class Opener:
     def new_path(self) -> Path:
         return self.folder / str(next(self._numbers))
 
+    def saved(self, chunks: Iterable[str]) -> Path:
+        with (path := self.new_path()).open("w", encoding="utf-8", newline="") as file:
+            file.writelines(chunks)
+        return path
+
     def run(self, step: str, *paths: Path, **parameters: object) -> list[Row]:
         files = [str(path) for path in paths]
-        return self.engine.rows(
-            f"ingest/sources/{step}",
-            files=files,
-            paths=list(map(glob.escape, files)),
-            max_line=MAX_LINE_BYTES,
-            **parameters,
-        )
+        usual = {"files": files, "paths": list(map(glob.escape, files)), "max_line": MAX_LINE_BYTES}
+        return self.engine.rows(f"ingest/sources/{step}", **usual, **parameters)
 
-    def show(self, sources: Sequence[Opened]) -> TextTable:
+    def show(self, sources: Sequence[Opened], company: Sequence[Opened] = ()) -> TextTable:
         """Makes the view `text_rows` (c1, c2 and so on, file_no, line, problem)."""
         first, connection = sources[0], self.engine.connection
         if len(first.names) > MAX_COLUMNS:
@@ -110,7 +117,9 @@ class Opener:
             )
         if first.relation is not None:
             connection.register("relation", first.relation)
-        self.run(first.step, *(one.path for one in sources if one.path), **first.parameters)
+        shape = csv_shape(len(first.names), all(one.is_bare for one in sources))
+        paths = [one.path for one in sources if one.path]
+        self.run(first.step, *paths, **first.parameters, **shape)
         cell = next((one.cell for one in sources if one.cell != Opened.cell), Opened.cell)
         places = range(1, len(first.names) + 1)
         connection.execute(
@@ -118,11 +127,17 @@ class Opener:
             + "".join(f"{cell.format(at)} as c{at}, " for at in places)
             + "cfsql_file as file_no, cfsql_line as line, cfsql_problem as problem from source_rows"
         )
-        nested = {at for one in sources for at in one.nested}
         size = min(SAMPLE_ROWS, _SAMPLE_CELLS // len(places))
         sample = [row["cells"] for row in self.run("sample", most=size)]
         label = first.label + (f" and {len(sources) - 1:,} more" if sources[1:] else "")
-        return TextTable(label, first.names, sample, sources, nested)
+        return TextTable(label, first.names, sample, sources, company)
+
+
+def csv_shape(width: int, is_bare: bool) -> dict[str, object]:
+    """The parameters of delimited.sql that hold for all its files together."""
+    spare = [] if is_bare else ["extra_1", "extra_2", "extra_3"]
+    names = [*(f"c{at}" for at in range(1, width)), "last", *spare]
+    return {"columns": dict.fromkeys(names, "varchar"), "is_bare": is_bare}
 
 
 def of_relation(

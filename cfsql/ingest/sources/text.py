@@ -39,39 +39,36 @@ def decoded(label: str, file: io.BufferedReader, encoding: str) -> Iterator[str]
         raise DataError(
             f"{label} is not {encoding} text ({getattr(error, 'reason', error)}). Name its "
             "encoding, as in --encoding cp1252 for Windows or --encoding latin-1, "
-            "or save it as UTF-8."
+            "or save it as UTF-8. If it is an archive or has another format, unpack or convert it."
         ) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise DataError(f"{label} is damaged gzip ({error}). Fetch it again.") from error
 
 
-def head(chunks: Iterator[str], lines: int) -> str:
-    """Takes chunks until they hold that many lines, or more than one line may."""
-    text = ""
+def whole_lines(label: str, chunks: Iterable[str]) -> Iterator[str]:
+    """The same text, in blocks that end where a line does."""
+    rest = ""
     for chunk in chunks:
-        text += chunk
-        if text.strip().count("\n") > lines or len(text) > 2 * MAX_LINE_BYTES:
+        text = rest + chunk
+        if len(text.partition("\n")[0].encode()) >= MAX_LINE_BYTES:
+            raise DataError(
+                f"{label} has a line longer than the limit of {MAX_LINE_BYTES:,} bytes. "
+                "Check that it is a table of ratings, and save it with one row a line."
+            )
+        end = text.rfind("\n") + 1
+        rest = text[end:]
+        yield text[:end]
+    yield rest and rest + "\n"
+
+
+def head(blocks: Iterator[str], size: int) -> list[str]:
+    """Takes blocks until they hold that many lines, or more than one line may."""
+    text = ""
+    while text.strip().count("\n") <= size and len(text) <= 2 * MAX_LINE_BYTES:
+        if (block := next(blocks, None)) is None:
             break
-    return text
-
-
-def write(
-    label: str, chunks: Iterable[str], path: Path, padding: str = "", limit_lines: bool = True
-) -> bool:
-    """Saves the text. Returns whether it is bare: ASCII, without any of `padding`."""
-    is_bare, open_line = True, 0  # the bytes since the last line end
-    with path.open("wb") as file:
-        for chunk in chunks:
-            data = chunk.encode()
-            line_end = data.find(b"\n")
-            open_line += len(data) if line_end < 0 else line_end
-            if limit_lines and open_line >= MAX_LINE_BYTES:
-                raise long_line(label)
-            if line_end >= 0:
-                open_line = len(data) - data.rfind(b"\n") - 1
-            is_bare = is_bare and chunk.isascii() and not any(mark in chunk for mark in padding)
-            file.write(data)
-    return is_bare
+        text += block
+    return io.StringIO(text, newline="\n").readlines()
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -82,10 +79,3 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
             if line != "\n":
                 yield number, line.rstrip("\n")
             number += 1 + line.count("\0")
-
-
-def long_line(label: str) -> DataError:
-    return DataError(
-        f"{label} has a line longer than the limit of {MAX_LINE_BYTES:,} bytes. "
-        "Check that it is a table of ratings, and save it with one row a line."
-    )

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, load_workbook
 
@@ -17,7 +16,6 @@ from cfsql.ingest.options import MAX_SHEET_CELLS, Reading
 from cfsql.ingest.roles import Subject
 from cfsql.ingest.sources.headers import HEAD_ROWS, named_header
 
-_BOOK = "xl/workbook.xml"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 
 
@@ -29,7 +27,8 @@ def sheet_text(
         with path.open("rb") as file:
             book = load_workbook(file)
         names = _asked_for(label, book.sheet_names, reading)
-        _check_size(label, path, names)
+        if zipfile.is_zipfile(path):
+            _check_size(label, path)
         sheets = {name: _rows(f"{label}, sheet {name!r},", book, name) for name in names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise DataError(
@@ -72,7 +71,7 @@ def _rows(label: str, book: CalamineWorkbook, name: str) -> list[list[Any]]:
 
 def counts_from_1904(path: Path) -> bool:
     """Whether an xlsx workbook numbers its days from 1904. Cells formatted as dates follow it."""
-    book = zipfile.Path(path, _BOOK) if zipfile.is_zipfile(path) else None
+    book = zipfile.Path(path, "xl/workbook.xml") if zipfile.is_zipfile(path) else None
     return bool(book and book.exists() and re.search(rb"date1904=.(1|true)", book.read_bytes()))
 
 
@@ -88,52 +87,24 @@ def _asked_for(label: str, names: list[str], reading: Reading) -> list[str]:
     return [by_name[str(reading.sheet)]]
 
 
-def _check_size(label: str, path: Path, sheets: list[str]) -> None:
+def _check_size(label: str, path: Path) -> None:
     """calamine makes room for every cell up to the last, and aborts the process if it cannot."""
-    if not zipfile.is_zipfile(path):
-        return
     with zipfile.ZipFile(path) as archive:
-        for name, member in _members(archive).items():
-            if name not in sheets:
-                continue
-            column, row = _last_cell(archive, member)
+        for member in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+            columns, height, chunk = {b"A"}, 0, b""
+            with archive.open(member) as file:  # the size that a sheet states may be wrong
+                while more := file.read(1 << 20):
+                    cells = _FILLED_CELL.findall(chunk := chunk[-200:] + more)
+                    columns.update(letters for letters, _ in cells)
+                    height = max([height, *map(int, {row for _, row in cells})])
+            column = max(columns, key=lambda letters: (len(letters), letters)).decode()
             width = sum(26**at * (ord(letter) - 64) for at, letter in enumerate(column[::-1]))
-            if width * row > MAX_SHEET_CELLS:
+            if width * height > MAX_SHEET_CELLS:
                 raise DataError(
-                    f"{label}, sheet {name!r}, reaches to column {column} and row {row:,}, past "
-                    f"the limit of {MAX_SHEET_CELLS:,} cells. Delete any stray cell out there, "
-                    "choose another --sheet, or save it as CSV."
+                    f"{label} has a sheet that reaches to column {column} and row {height:,}, past "
+                    f"the limit of {MAX_SHEET_CELLS:,} cells. Delete any stray cell out there, or "
+                    "save the table as CSV."
                 )
-
-
-def _members(archive: zipfile.ZipFile) -> dict[str, str]:
-    """The file of each sheet of an xlsx workbook."""
-    book, links = _BOOK, "xl/_rels/workbook.xml.rels"
-    if not {book, links} <= set(archive.namelist()):
-        return {}
-    targets = {
-        link.get("Id"): "xl/" + link.get("Target", "").lstrip("/").removeprefix("xl/")
-        for link in ElementTree.fromstring(archive.read(links))
-    }
-    return {
-        sheet.get("name", ""): targets[value]
-        for sheet in ElementTree.fromstring(archive.read(book)).iterfind(".//{*}sheet")
-        for attribute, value in sheet.items()
-        if attribute.endswith("}id") and targets.get(value) in archive.namelist()
-    }
-
-
-def _last_cell(archive: zipfile.ZipFile, member: str) -> tuple[str, int]:
-    """The furthest column and row with a value. The size that a sheet states may be wrong."""
-    columns, last_row, tail = {b"A"}, 0, b""
-    with archive.open(member) as file:
-        while chunk := file.read(1 << 20):
-            if cells := _FILLED_CELL.findall(tail + chunk):
-                letters, rows = zip(*cells, strict=True)
-                columns.update(letters)
-                last_row = max(last_row, *map(int, set(rows)))
-            tail = chunk[-200:]
-    return max(columns, key=lambda letters: (len(letters), letters)).decode(), last_row
 
 
 def _as_csv(rows: Iterable[Iterable[object]]) -> Iterator[str]:

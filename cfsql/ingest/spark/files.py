@@ -1,8 +1,7 @@
 """Opens CSV or Parquet on the cluster, as text by role. Only first rows come to the driver."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
@@ -14,8 +13,8 @@ from cfsql.engine.spark.engine import SparkEngine
 from cfsql.engine.spark.session import explaining
 from cfsql.errors import DataError, UsageError
 from cfsql.ingest.columns.assignment import Roles, assign
-from cfsql.ingest.failures import NothingToRead
-from cfsql.ingest.sources import formats, in_order
+from cfsql.ingest.options import ROLES
+from cfsql.ingest.sources import NothingToRead, formats, in_order
 from cfsql.ingest.sources.opened import SAMPLE_ROWS, Opener, TextTable
 
 CONVERT = (
@@ -30,14 +29,6 @@ _PLACE = (
 _NANOSECONDS = "spark.sql.legacy.parquet.nanosAsLong"
 _WITHOUT_HOST, _HOST_OPTIONAL = ("file", "dbfs"), ("hdfs", "viewfs", "webhdfs")
 _PLAIN_TYPE = re.compile(r"string|(tiny|small|big)?int|boolean|date|timestamp(_ntz)?|void")
-
-
-@dataclass(frozen=True)
-class ClusterRows:
-    records: DataFrame  # file, block, row, misfit, is_broken, and what `texts` refers to
-    texts: dict[str, str]  # by role, an expression
-    roles: Roles
-    form: object  # neighbours of one form are judged together, as DuckDB's loader does
 
 
 def location(path: "str | PathLike[str]") -> str:
@@ -66,37 +57,32 @@ class ClusterFiles:
         reader = self.engine.session.read.format(format)
         return reader.options(recursiveFileLookup=True, **options).load(literal)
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        with explaining(f"reading {self.path}", f"Check the path. {CONVERT}", DataError):
-            yield
+    def explained(self) -> AbstractContextManager[None]:
+        return explaining(f"reading {self.path}", f"Check the path. {CONVERT}", DataError)
 
     def fetch(self, folder: Path) -> Path:
         """Copies small files to the driver."""
-        with self._reading():
+        with self.explained():
             found = self._load("binaryFile").select("path", "content").collect()
         for at, file in enumerate(sorted(found, key=lambda file: in_order(unquote(file.path)))):
             (folder / f"{at}-{Path(unquote(file.path)).name}").write_bytes(file.content)
         return folder
 
-    def open(self, opener: Opener) -> ClusterRows:
-        """The driver's `opener` gives the columns their roles, as it would for a local file."""
-        with self._reading():
-            files = self._load("text").inputFiles()
-            if not files:
-                raise DataError(
-                    f"{self.path} has nothing for Spark, which skips empty files and names that "
-                    "begin with _ or a dot. Check the export, or rename it."
-                )
-            if re.search(r"(?im)\.(parquet|pq)/?$", "\n".join([self.path, *files])):
-                return self._parquet(opener)
-            return self._text(opener, len(files))
+    def open(self, opener: Opener) -> tuple[DataFrame, Roles]:
+        """The input of parsed.spark.sql. The driver's `opener` gives the columns their roles."""
+        if not (files := self._load("text").inputFiles()):
+            raise DataError(
+                f"{self.path} has nothing for Spark, which skips empty files and names that "
+                "begin with _ or a dot. Check the export, or rename it."
+            )
+        is_parquet = re.search(r"(?im)\.(parquet|pq)/?$", "\n".join([self.path, *files]))
+        return self._parquet(opener) if is_parquet else self._text(opener, len(files))
 
-    def _parquet(self, opener: Opener) -> ClusterRows:
+    def _parquet(self, opener: Opener) -> tuple[DataFrame, Roles]:
         # Spark shows nanoseconds only as plain numbers, so failing without them gives them away.
         types = None
         self.engine.session.conf.set(_NANOSECONDS, False)
-        with suppress(DataError), self._reading():
+        with suppress(DataError), self.explained():
             types = self._load("parquet", mergeSchema=True).dtypes
         self.engine.session.conf.set(_NANOSECONDS, True)
         frame = self._load("parquet", mergeSchema=True)
@@ -115,22 +101,14 @@ class ClusterFiles:
                     f"{kinds[at - 1]}. {CONVERT}"
                 )
             doubts.append(f"if({doubt}, string({column}), null)")
-        records = frame.selectExpr(
-            *_PLACE,
-            *(f"{text} as {role}_cell" for role, text in texts.items()),
-            f"coalesce({', '.join(doubts)}) as misfit",
-            "false as is_broken",
-        )
-        return ClusterRows(records, {role: f"{role}_cell" for role in texts}, roles, (names, kinds))
+        misfit = f"coalesce({', '.join(doubts)}) as misfit"
+        return frame.selectExpr(*_PLACE, *_by_role(texts), misfit, "false as is_broken"), roles
 
-    def _text(self, opener: Opener, count: int) -> ClusterRows:
+    def _text(self, opener: Opener, count: int) -> tuple[DataFrame, Roles]:
         lines = self._load("text").selectExpr(*_PLACE, "value")
         heads = self._heads(lines, count)
         table, header = self._table(opener, heads)
-        delimiter, quotes = (
-            table.first.parameters["delimiter"],
-            bool(table.first.parameters["quote"]),
-        )
+        delimiter, quotes = (table.first.parameters[name] for name in ("delimiter", "quotes"))
         mark = re.escape(delimiter)
         cell, quoted = rf"(?:(?!{mark})[^\n])*+", '"(?:[^"]++|"")*+"'
         if quotes:
@@ -153,7 +131,8 @@ class ClusterFiles:
         )
         roles = assign(table, opener.subject, opener.reading)
         texts = {role: f"get(cells, {at - 1})" for role, at in roles.positions.items()}
-        return ClusterRows(records, texts, roles, (delimiter, table.names, roles.positions))
+        place = ("file", "block", "bigint(row) as row")
+        return records.selectExpr(*place, *_by_role(texts), "misfit", "is_broken"), roles
 
     def _heads(self, lines: DataFrame, count: int) -> dict[str, list[str]]:
         """The first lines of each file."""
@@ -167,24 +146,25 @@ class ClusterFiles:
 
     def _table(self, opener: Opener, heads: dict[str, list[str]]) -> tuple[TextTable, str]:
         """The table that all the files must be parts of, and their header's line."""
-        files, forms = [], {}
+        files, forms, header = [], set(), ""
         for label in sorted(heads, key=in_order):
             if re.search("[\0\ufffd]", start := "".join(heads[label])):
                 raise DataError(f"{label} is neither UTF-8 text nor named .parquet. {CONVERT}")
             with suppress(NothingToRead):
                 file = formats.of_text(opener, label, iter([start.replace("\ufeff", "")]))
-                is_plain = file.parameters.get("delimiter", " ") != " "
+                header = heads[label][0][:-1].lstrip("\ufeff") if file.lines_above else ""
+                forms.add(repr((file.parameters, len(file.names), header or file.spelling)))
+                is_plain = file.parameters.get("delimiter", " ") != " " and len(forms) == 1
                 if not is_plain or file.lines_above != any(file.names):
-                    raise DataError(f"{label} is not plain CSV from its first line on. {CONVERT}")
-                header = heads[label][0][:-1] if file.lines_above else ""
-                forms[repr((file.parameters, header or file.spelling))] = label
+                    raise DataError(f"{label} is not plain CSV like any file before it. {CONVERT}")
                 files.append(file)
         if not files:
             raise DataError(f"{self.path} has no {opener.subject.noun}. Check the export.")
-        if len(forms) > 1:
-            first, other, *_ = forms.values()
-            raise DataError(f"{first} and {other} differ in their columns. {CONVERT}")
         return replace(opener.show(files), label=self.path), header
+
+
+def _by_role(texts: dict[str, str]) -> list[str]:
+    return [f"{texts.get(role, 'string(null)')} as {role}_text" for role in ROLES]
 
 
 def _as_text(role: str, column: str, kind: str) -> tuple[str, str]:

@@ -1,14 +1,13 @@
 -- The type that every value of a text column has, if there is one. A code such as 007, or a
 -- number too long for a double to tell from the next, is text. Prices in one currency are numbers.
--- Input:  ; the table $cells, with the columns $texts; $decimal_comma (whether one may occur)
--- Output: for each of these columns that has a value, its type; the file's decimal mark; where
---         most values are like numbers, one that is not; and where all are like dates, one of them
+-- Input:  ; the table $cells, with the columns $texts; $comma (whether it may be decimal)
+-- Output: for each of these columns that has a value, its type; the file's decimal mark; and
+--         where all are like dates, one of them
 with written as (
     select
         name,
         cell,
-        regexp_extract(cell, currency_pattern(), 1) as currency,
-        count(*) as uses
+        regexp_extract(cell, currency_pattern(), 1) as currency
     from (
         unpivot (select columns(lambda name: list_contains($texts, name)) from query_table($cells))
         on columns(*) into name name value cell
@@ -19,7 +18,6 @@ with written as (
 cells as (
     select
         name,
-        uses,
         case
             when
                 count(distinct nullif(currency, '')) over (partition by name) = 1
@@ -33,7 +31,7 @@ cells as (
 marks as (
     select
         case
-            when $decimal_comma and bool_or(regexp_full_match(cell, '-?[\d. ]+,\d\d?')) then ','
+            when $comma and bool_or(regexp_full_match(cell, '-?[\d. ]+,\d\d?')) then ','
             when bool_or(regexp_full_match(cell, '-?[\d,]+\.\d\d?')) then '.'
             else ''
         end as mark
@@ -44,14 +42,11 @@ judged as (
     select
         name,
         cell,
-        uses,
         mark,
-        regexp_full_match(cell, '[-−]?([\d.,\pZ]+|\d(\.\d+)?[eE](\+0?\d|-\d+))')
-        and not regexp_matches(cell, '^-?(0\d|\d{16})')
+        regexp_full_match(in_ascii(cell), '[-−]?([\d.,\pZ]+|\d(\.\d+)?[eE](\+0?\d|-\d+))')
+        and not regexp_matches(in_ascii(cell), '^-?(0\d|\d{16})')
         and (mark = ',' or not regexp_matches(cell, ',(\d\d?|\d{4,})(,|$)'))
-        and as_amount(cell, mark) is not null as is_number,
-        regexp_full_match(cell, '(\p{Sc}|[A-Z]{3}\pZ)\pZ?\d[\d.,\pZ]*')
-        or regexp_full_match(cell, '\d[\d.,\pZ]*(\p{Sc}|\pZ([A-Z]{3}|kr|zł|Kč))') as is_price
+        and as_amount(cell, mark) is not null as is_number
     from cells
     cross join marks
     where not is_missing(cell)
@@ -61,7 +56,7 @@ select
     name,
     any_value(mark) as mark,
     case
-        when bool_and(is_number and not regexp_matches(cell, '[.,eE]')) then 'BIGINT'
+        when bool_and(is_number and not regexp_matches(cell, '[.,eE．]')) then 'BIGINT'
         when bool_and(is_number) then 'DOUBLE'
         when bool_and(lower(cell) in ('true', 'false')) then 'BOOLEAN'
         when bool_and(cell like '____-__-__' and try_cast(cell as date) is not null) then 'DATE'
@@ -74,10 +69,6 @@ select
         when bool_and(is_list(cell)) then 'VARCHAR[]'
         else 'VARCHAR'
     end as type,
-    case
-        when 2 * sum(uses) filter (where is_number or is_price) > sum(uses)
-            then min(cell) filter (where not is_number)
-    end as obstacle,
     case
         when bool_and(regexp_matches(cell, '^\w+[-./ ]\w+[-./, ]+\d{4}\b|^\d{4}[./]\d\d?[./]\d'))
             then max(cell)

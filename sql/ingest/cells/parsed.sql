@@ -1,8 +1,7 @@
 -- Turns text into ids, numbers and times. A row that cannot be used is kept, with its fault.
 -- Input:  cells; $strict (the roles whose values must be readable), $kept (the columns to store);
---         $user_header, $item_header; $max_id, $max_number; $decimal_mark, $unrated;
---         $time_formats,
---         $numeric_times, $is_bare (no cell can be padded or span lines);
+--         $max_id, $max_number; $decimal_mark, $unrated;
+--         $time_formats, $numeric_times, $is_bare (no cell is padded, quoted or marked);
 --         $time_unit (microseconds; null goes by size), $time_origin, $time_digits (to round
 --         microseconds to), $reads_zones
 -- Output: cf.parsed (file_no, fault, and those of $kept), in the order of the input
@@ -10,11 +9,9 @@ create or replace table cf.parsed as
 with tidied as (
     select
         *,
-        case when $is_bare then nullif(user_text, '') else tidy(user_text) end as user_cell,
-        case when $is_bare then nullif(item_text, '') else tidy(item_text) end as item_cell,
-        tidy(basket_text) as basket_cell,
+        case when not $is_bare then tidy(user_text) end as user_cell,
+        case when not $is_bare then tidy(item_text) end as item_cell,
         tidy(title_text) as title,
-        tidy(time_text) as stamp,
         tidy(event_text) as event
     from cells
 ),
@@ -22,11 +19,11 @@ with tidied as (
 numbered as (
     select
         *,
-        as_id(user_cell) as user_id,
-        as_id(item_cell) as item_id,
+        case when $is_bare then nullif(user_text, '') else as_id(user_cell) end as user_id,
+        case when $is_bare then nullif(item_text, '') else as_id(item_cell) end as item_id,
         case
-            when basket_cell between '0' and ':' then basket_cell
-            when not is_missing(basket_cell) then as_id(basket_cell)
+            when basket_text between '0' and ':' then tidy(basket_text)
+            when not is_missing(basket_text) then as_id(tidy(basket_text))
         end as basket_id,
         as_number(rating_text, $decimal_mark = ',') as rating_number,
         as_amount(quantity_text, $decimal_mark) as amount,
@@ -36,6 +33,8 @@ numbered as (
             when $time_unit is not null then as_number(time_text, true)
             when $numeric_times then try_cast(time_text as double)
         end as ticks,
+        case when ticks is null then $numeric_times and is_plain_iso(time_text) end as is_iso,
+        case when not is_iso then tidy(time_text) end as stamp,
         $time_origin + ticks * coalesce($time_unit, unit_by_size(ticks)) as micros
     from tidied
 ),
@@ -46,7 +45,7 @@ timed as (
         case
             -- Up to about the year 2300: a larger number is no time.
             when abs(micros) < 1e16 then make_timestamp(cast(round(micros, $time_digits) as bigint))
-            when $numeric_times and is_plain_iso(time_text) then try_cast(time_text as timestamp)
+            when is_iso then try_cast(time_text as timestamp)
             when $reads_zones and abbreviates_zone(time_text) then null
             when time_text <> '' and ticks is null
                 then make_timestamp(epoch_us(coalesce(
@@ -77,26 +76,25 @@ judged as (
             when user_id is null and item_id is null and is_blank(record) then 'empty'
             when list_contains($strict, 'item') and item_id is null then 'no item'
             when list_contains($strict, 'user') and user_id is null then 'no user'
-            when user_id = $user_header and item_id = $item_header then 'header'
             when list_contains($kept, 'record') and title is null and item_id ilike 'total'
                 then 'total'
             when strlen(user_id) > $max_id and length(user_id) > $max_id then 'long id'
             when strlen(item_id) > $max_id and length(item_id) > $max_id then 'long id'
             when not $is_bare and (contains(user_id, chr(10)) or contains(item_id, chr(10)))
                 then 'line break'
-            when is_rounded(user_id) or is_rounded(item_id) then 'rounded id'
+            when not $is_bare and (is_rounded(user_id) or is_rounded(item_id)) then 'rounded id'
             when abs(rating) > $max_number and list_contains($strict, 'rating') then 'huge rating'
             when abs(quantity) > $max_number then 'huge quantity'
             when is_unread('rating', finite(rating_number), rating_text, $strict) then 'rating'
             when is_unread('time', rated_at, time_text, $strict)
-                then case when abbreviates_zone(time_text) then 'zone' else 'time' end
+                then case when abbreviates_zone(time_text) then 'zoned time' else 'time' end
             when is_unread('quantity', quantity, quantity_text, $strict) then 'quantity'
             when is_unread('rank', rank, rank_text, $strict) then 'rank'
             when is_unread('score', score, score_text, $strict) then 'score'
         end as enum(
-            'empty', 'header', 'total', 'no user', 'no item', 'shape', 'long id', 'line break',
-            'rounded id', 'rating', 'time', 'zone', 'quantity', 'rank', 'score', 'huge rating',
-            'huge quantity'
+            'empty', 'total', 'no user', 'no item', 'shape', 'long id', 'line break',
+            'rounded id', 'rating', 'time', 'zoned time', 'quantity', 'rank', 'score',
+            'huge rating', 'huge quantity'
         )) as fault
     from typed
 )

@@ -2,18 +2,9 @@
 -- Input:  parsed (the columns of parsed.sql, and position); $words (in lower case)
 -- Output: one row for each such id, the most frequent first
 with suspects as (
-    select
-        'user' as role,
-        user_id as id
-    from parsed
-    -- Most ids are numbers, which this rules out cheaply.
-    where fault is null and user_id not between '1' and ':'
+    select 'user' as role, user_id as id, fault from parsed
     union all
-    select
-        'item' as role,
-        item_id as id
-    from parsed
-    where fault is null and item_id not between '1' and ':'
+    select 'item' as role, item_id as id, fault from parsed
 )
 
 select
@@ -21,6 +12,7 @@ select
     id,
     count(*) as size
 from suspects
-where list_contains($words, lower(id))
+-- Most ids are numbers, which the case rules out cheaply.
+where case when id < '1' or id > ':' then fault is null and list_contains($words, lower(id)) end
 group by role, id
 order by size desc, id asc;

@@ -57,5 +57,13 @@ create or replace temp macro admitted(source) as table
     anti join erased
         on owned.user_id = erased.user_id and (owned.rated_at > erased.erased_at) is not true;
 
-create or replace temp view admitted_rows as
+create or replace temp view owned_rows as
 select * from admitted('incoming');
+
+-- Without merges and erasures, as is usual, the later steps are planned sooner.
+set variable rows_to_admit = if(
+    exists(from aliases) or exists(from erased), 'owned_rows', 'incoming'
+);
+
+create or replace temp view admitted_rows as
+select * from query_table(getvariable('rows_to_admit'));

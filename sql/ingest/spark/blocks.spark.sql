@@ -13,7 +13,6 @@ with dated as (
 )
 
 select
-    source,
     file,
     block,
     min(row) as first_row,
@@ -37,4 +36,4 @@ select
     min(stamp) filter (where is_datelike) as datelike,
     count_if(rated_at is not null and not is_datelike) as clear_times
 from dated
-group by source, file, block;
+group by file, block;

@@ -1,13 +1,12 @@
 -- Turns text into ids, numbers and times, in the few spellings that can be read only one way.
 -- A row is 'broken' if cells/parsed.sql rejects it too, and 'foreign' if that may read it.
--- Input:  cells (source, file, block, row, ROLE_text, misfit, is_broken); $needs_rating,
+-- Input:  cells (file, block, row, ROLE_text, misfit, is_broken); $needs_rating,
 --         $needs_time, $needs_quantity; $user_header, $item_header; $max_id, $max_number;
 --         $error (the pattern of cells without a value)
--- Output: parsed (source, file, block, row, the columns of events, title, stamp, fault, culprit)
+-- Output: parsed (file, block, row, the columns of events, title, stamp, fault, culprit)
 -- sqlfluff:dialect:sparksql
 with tidied as (
     select
-        source,
         file,
         block,
         row,
@@ -85,7 +84,6 @@ doubted as (
 )
 
 select
-    source,
     file,
     block,
     row,

@@ -1,5 +1,5 @@
 -- Gives each row its position in the input, and undoes a spreadsheet's 17850.0.
--- Input:  parsed; blocks (source, file, block, shift; float_user, float_item, float_basket:
+-- Input:  parsed; blocks (file, block, shift; float_user, float_item, float_basket:
 --         whether every such id of the file ends in .0)
 -- Output: placed (the columns of events, title, position, fault)
 -- sqlfluff:dialect:sparksql
@@ -15,5 +15,4 @@ select /*+ broadcast(blocks) */
     row + shift as position,
     fault
 from parsed
-inner join blocks
-    on parsed.source = blocks.source and parsed.file = blocks.file and parsed.block = blocks.block;
+inner join blocks on parsed.file = blocks.file and parsed.block = blocks.block;

@@ -1,1 +1,0 @@
-"""Notices the shapes that the reader does not guess at, and prints a --query that reads them."""
