@@ -67,6 +67,12 @@ def test_a_filter_finds_its_items_anywhere_among_the_best_sellers(address):
             assert_same(live.recommend(**request), made.recommend(**request))
 
 
+def test_votes_against_the_stored_leaders_lose_no_item(address):
+    replace(TEA, votes={"sencha": {"mug": -0.6, "spoon": -0.3, "pot": 0.1}}).publish(address)
+    with cfsql.live(address) as live:
+        assert_same(live.recommend(ANN, ["sencha"], n=1), [("mug", 0.375 - 0.3, "stored")])
+
+
 def test_an_event_counts_until_a_publication_has_learned_from_it(shop, address):
     assert ids(shop.recommend(ANN)) == ["mug", "spoon", "sencha", "pot"]
     shop.record(ANN, "sencha", time=day(2))
