@@ -155,6 +155,7 @@ def test_lists_layout(db, separator):
         ('user,item\nNA,null\no\'b,"a,b"\n', [("NA", "null"), ("o'b", "a,b")]),
         ("ann,pear\nbob,pear\n", [("ann", "pear"), ("bob", "pear")]),
         ("Ann Lee,10\nBo Li,20\n", [("Ann Lee", "10"), ("Bo Li", "20")]),
+        ('user,item\n"1",a"b"c\n"2","d""e"\n"","f"\n', [("1", 'a"b"c'), ("2", 'd"e')]),
         ('1::"A" side\n', [("1", '"A" side')]),
         ('{"user":1,"item":12345678901234567890123}', [("1", "12345678901234567890123")]),
     ],

@@ -61,7 +61,7 @@ def opened(opener: Opener, label: str, lines: list[str], chunks: Iterator[str]) 
         spelling=opener.subject.has_pairs and _times("".join(data[:1]), found),
         unit="line",
         lines_above=found.lines_above,
-        is_bare=_is_bare(path, delimiter, width),
+        is_bare=regular == path and _is_bare(path, delimiter, width),
         notes=[f"Skipped {counted(n, 'row')} {at} the table." for at, n in skipped.items() if n],
     )
 
@@ -82,12 +82,12 @@ def _saved(opener: Opener, blocks: Iterable[str], delimiter: str) -> Path:
 
 
 def _is_bare(path: Path, delimiter: str, width: int) -> bool:
-    """Whether each line is a full row of plain ASCII, which DuckDB can read much faster."""
+    """Whether each line is a full row of plain cells, quoted or not. DuckDB reads those faster."""
     mark = delimiter.encode()
     row, plain = mark * (width - 1) + b"\n", _PLAIN.translate(None, mark)
     with path.open("rb") as file:
         blocks = iter(lambda: file.read(1 << 20) + file.readline(), b"")
-        frames = (block.translate(None, plain) for block in blocks)
+        frames = (block.translate(None, plain).replace(b'""', b"") for block in blocks)
         return all(frame == row * (len(frame) // len(row)) for frame in frames)
 
 

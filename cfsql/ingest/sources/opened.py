@@ -35,7 +35,7 @@ class Opened:
     spelling: object = None  # what else its neighbours must share, to be read with it
     unit: str = "row"  # what an error counts in
     lines_above: int = 0  # the lines that the copy at `path` leaves out
-    is_bare: bool = False  # whether each line is a full row, without padding or quotes
+    is_bare: bool = False  # whether each line is a full row, of cells that need no tidying
     counts_from_1904: bool = False  # as the day numbers of some workbooks do
     notes: Sequence[str] = ()
 

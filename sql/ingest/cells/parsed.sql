@@ -1,7 +1,7 @@
 -- Turns text into ids, numbers and times. A row that cannot be used is kept, with its fault.
 -- Input:  cells; $strict (the roles whose values must be readable), $kept (the columns to store);
 --         $max_id, $max_number; $decimal_mark, $unrated;
---         $time_formats, $numeric_times, $is_bare (no cell is padded, quoted or marked);
+--         $time_formats, $numeric_times, $is_bare (no cell is padded or has an odd sign);
 --         $time_unit (microseconds; null goes by size), $time_origin, $time_digits (to round
 --         microseconds to), $reads_zones
 -- Output: cf.parsed (file_no, fault, and those of $kept), in the order of the input
