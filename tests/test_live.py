@@ -29,6 +29,16 @@ def assert_same(listed, expected):
     assert [one["rank"] for one in listed] == list(range(1, len(expected) + 1))
 
 
+def work_of_a_call(live, **request):
+    """SQLite's own count of the instructions that it runs, in tens."""
+    ticks = []
+    live.recommend(**request)  # the first call compiles
+    with live.target.session() as session:
+        session.connection.set_progress_handler(lambda: ticks.append(1), 10)
+    assert len(live.recommend(**request)) == request["n"]
+    return len(ticks)
+
+
 @pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 24), marks=pytest.mark.slow)])
 def test_both_targets_agree_with_plain_python(address, seeds):
     for seed in seeds:
@@ -99,14 +109,6 @@ def test_the_newest_200_events_vote_and_all_of_them_bar(shop, address):
 
 
 def test_a_call_does_no_more_work_for_all_the_events_before_it():
-    def work_of_a_call(user):
-        """SQLite's own count of the instructions that it runs."""
-        ticks = []
-        with live.target.session() as session:
-            session.connection.set_progress_handler(lambda: ticks.append(1), 10)
-        assert "goes with Title sencha" in [one["reason"] for one in live.recommend(user)]
-        return len(ticks)
-
     older, work = [str(number) for number in range(3_000)], []
     replace(TEA, items=TEA.items + older).publish("shop.sqlite")
     with cfsql.live("shop.sqlite") as live:
@@ -117,8 +119,22 @@ def test_a_call_does_no_more_work_for_all_the_events_before_it():
                 {"user_id": ANN, "item_id": older[at], "time": day(2) + timedelta(minutes=at)}
                 for at in range(start, start + 300)
             )
-            work.append([work_of_a_call(user) for user in ("bob", ANN)])
+            work.append([work_of_a_call(live, user=user, n=3) for user in ("bob", ANN)])
     assert work[-1] == pytest.approx(work[1], abs=50)  # a scan would add 700 or more
+
+
+@pytest.mark.parametrize("rules", [{}, {"pins": {"mug": 2}}, {"caps": {"kind": 3}}])
+def test_a_call_reads_only_the_first_best_sellers(rules):
+    work = []
+    for size in (1_200, 2_400):
+        items = [str(number) for number in range(size)]
+        attributes = {(item, "kind"): [f"k{int(item) % 7}"] for item in items}
+        made = replace(TEA, items=TEA.items + items, best_sellers=items, attributes=attributes)
+        replace(made, **rules).publish("shop.sqlite")
+        with cfsql.live("shop.sqlite") as live:
+            requests = [{}, {"user": ANN, "items": ["sencha"]}, {"filter": {"kind": ["k1", "k2"]}}]
+            work.append([work_of_a_call(live, n=5, **one) for one in requests])
+    assert work[1] == pytest.approx(work[0], abs=50)
 
 
 def test_a_sale_that_the_export_dates_otherwise_counts_once(shop, address):

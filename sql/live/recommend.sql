@@ -47,7 +47,26 @@ unmoved as not materialized (
     limit 1000000
 ),
 
--- The queue is read only as far as is needed.
+-- 3. The best-sellers follow. This queue is read only as far as is needed.
+unfiltered as not materialized (
+    select item_no from best_sellers
+    where placement_no = $placement_no
+    order by rank
+    limit 10000000
+),
+
+filtered as not materialized (
+    select * from filtered()
+),
+
+fillers as not materialized (
+    select * from unfiltered
+    where not $is_filtered
+    union all
+    select * from filtered
+    where $is_filtered
+),
+
 queue as not materialized (
     select * from unmoved
     where not $has_votes
@@ -58,15 +77,15 @@ queue as not materialized (
     select * from followers
     where $has_votes
     union all
-    select item_no, null as stored_rank, null as score from fillers()
-    where item_no not in (
+    select item_no, null as stored_rank, null as score from fillers
+    where not $is_bought_only and item_no not in (
         select item_no from my_list
         union all
         select item_no from ballots()
     )
 ),
 
--- 3. Keep the first N that the live rules allow.
+-- 4. Keep the first N that the live rules allow.
 ruled as (
     select * from ruled(queue)
 ),

@@ -1,8 +1,9 @@
--- The ranks of the best-sellers that may meet a filter, in order.
+-- The best-sellers that may meet a filter, in order.
 -- Input:  best_sellers; $placement_no, and the parameters of met.sql
--- Output: filtered (rank)
+-- Output: filtered (item_no)
 -- The shelves are read in stretches that double, and only as far as is needed. The left join keeps
--- PostgreSQL to the order of the blocks.
+-- PostgreSQL to the order of the blocks. Those have no name in the `with`, since SQLite 3.37 works
+-- out in full whatever an included file names there.
 with recursive stretches (first_block, last_block) as (
     select 0 as first_block, 7 as last_block
     union all
@@ -13,13 +14,6 @@ with recursive stretches (first_block, last_block) as (
     )
 ),
 
-blocks as (
-    select cast(found.key as integer) as block, cast(found.value as bigint) as bits
-    from stretches
-    cross join json_each((select json_group_object(block, bits) from met())) as found
-    limit 10000000  -- noqa: AM09
-),
-
 places (place) as (
     select 0 as place
     union all
@@ -27,6 +21,16 @@ places (place) as (
     where place < 61
 )
 
-select 62 * blocks.block + places.place as rank
-from blocks
-left join places on (blocks.bits >> places.place) & 1 = 1;
+select
+    (
+        select item_no from best_sellers
+        where placement_no = $placement_no and rank = 62 * blocks.block + places.place
+    ) as item_no
+from (
+    select cast(found.key as integer) as block, cast(found.value as bigint) as bits
+    from stretches
+    cross join json_each((select json_group_object(block, bits) from met())) as found
+    limit 10000000  -- noqa: AM09
+) as blocks
+left join places on (blocks.bits >> places.place) & 1 = 1
+limit 10000000;  -- noqa: AM09

@@ -13,31 +13,27 @@ with rare as materialized (
         and best_sellers.placement_no = $placement_no and attributes.item_no = best_sellers.item_no
 ),
 
-shelf as not materialized (
-    select * from shelved
-    where placement_no = $placement_no
-),
-
 own as (
     select block, bits from rare
     where block between stretches.first_block and stretches.last_block
     union all
-    select block, bits from shelf
+    select block, bits from shelved
     where
-        shelf_no in (select cast(value as integer) from json_each($shelves))
+        placement_no = $placement_no
+        and shelf_no in (select cast(value as integer) from json_each($shelves))
         and block between stretches.first_block and stretches.last_block
 )
 
 select own.block, bit_or(own.bits & coalesce(second.bits, -1) & coalesce(third.bits, -1)) as bits
 from own
-left join shelf as second
+left join shelved as second
     on
-        second.shelf_no in (select cast(value as integer) from json_each($second_shelves))
-        and own.block = second.block
-left join shelf as third
+        second.placement_no = $placement_no and own.block = second.block
+        and second.shelf_no in (select cast(value as integer) from json_each($second_shelves))
+left join shelved as third
     on
-        third.shelf_no in (select cast(value as integer) from json_each($third_shelves))
-        and own.block = third.block
+        third.placement_no = $placement_no and own.block = third.block
+        and third.shelf_no in (select cast(value as integer) from json_each($third_shelves))
 where
     (not $has_second or own.bits & second.bits <> 0)
     and (not $has_third or own.bits & coalesce(second.bits, -1) & third.bits <> 0)

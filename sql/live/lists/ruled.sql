@@ -12,7 +12,7 @@ with recursive my_pins as materialized (
     limit 1000000
 ),
 
-pins_first as (
+pins_first as not materialized (
     select
         item_no,
         cast(null as integer) as stored_rank,
