@@ -69,9 +69,15 @@ class Ranked(Model):
         return tables
 
     def scores(self, tally: Tally, blended: Relation, depth: int | None) -> Relation:
-        ranked = self.ranker.scores(self.candidates(tally.ballot, self._shortlists(tally)))
         if _fits_in_candidates(depth):
-            return ranked
+            return self.ranker.scores(self.candidates(tally.ballot, self._stored_shortlists(tally)))
+        # The rest of the list needs every part's scores, so the shortlists come from those too.
+        trends = self.trends(tally.ballot.graph)
+        shortlists = [
+            (ranker.shortlist(voting.scores.once(), trends).once(), weight)
+            for voting, weight in zip(tally.votings, tally.weights, strict=True)
+        ]
+        ranked = self.ranker.scores(self.candidates(tally.ballot, shortlists))
         rest = self._trended(blended, tally.ballot.graph)
         return step("ranking/ranker/with_rest", ranked=ranked.once(), blended=rest)
 
@@ -80,7 +86,7 @@ class Ranked(Model):
             return None
         return [
             step("ranking/ranker/weighed", shortlist=rows.per(), weight=weight)
-            for rows, weight in self._shortlists(tally)
+            for rows, weight in self._stored_shortlists(tally)
         ]
 
     def candidates(self, ballot: Ballot, shortlists: Sequence[tuple[Relation, float]]) -> Relation:
@@ -90,7 +96,7 @@ class Ranked(Model):
         parts, trends = [*self.parts.values()], self.trends(ballot.graph)
         return ranker.described(ballot, parts, theirs, trends, self.ranker.features).costing(cost)
 
-    def _shortlists(self, tally: Tally) -> list[tuple[Relation, float]]:
+    def _stored_shortlists(self, tally: Tally) -> list[tuple[Relation, float]]:
         # Part by part, since one query for all would scan every part's neighbours in each batch.
         graph, keep = tally.ballot.graph, tally.ballot.recipients.keep
         trends, job = self.trends(graph), Job("Finding candidates", graph.items.count())
