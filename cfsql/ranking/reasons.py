@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cfsql.engine.plan import Job, Relation, Text, Value, step, union
+from cfsql.engine.plan import Job, Relation, Text, step, union
 from cfsql.parts.base import Reason, Voting
 from cfsql.ranking.tally import Tally
 
 PINNED = Reason("pinned", "pinned")
-_ANY_RANK = 2**30
 
 
 @dataclass(frozen=True)
@@ -78,16 +77,15 @@ class Reasoning:
         are in tables, and each voting is read in a query of its own.
         """
         votings, recipients = self.tally.votings, self.tally.ballot.recipients
-        last: Value | int = _ANY_RANK
         if job and lists.kind == "kept":
-            last, lists = lists.columns(rank="coalesce(max(rank), 0)")["rank"], lists.per()
+            lists = lists.per()
         if [voting.reason.cause for voting in votings] == ["history"]:
-            inputs = {"lists": lists, "voters": self._voters(votings[0], lists, last)}
+            inputs = {"lists": lists, "voters": self._voters(votings[0], lists)}
             number = self.kinds.index(votings[0].reason)
             return step("ranking/reasons/lone_reason", reason_no=number, **inputs)
         claims = []
         for place, (voting, share) in enumerate(zip(votings, shares, strict=True)):
-            rows, number = self._claims(voting, share, lists, last), self.kinds.index(voting.reason)
+            rows, number = self._claims(voting, share, lists), self.kinds.index(voting.reason)
             rows = recipients.keep(rows, job).per() if job else rows
             is_own, place = voting.reason.cause == "history", number * len(votings) + place
             claims.append(
@@ -105,19 +103,16 @@ class Reasoning:
         number = self.kinds.index(reason)
         return step("ranking/reasons/overruled", lists=lists, marked=Text(marked), reason_no=number)
 
-    def _claims(
-        self, voting: Voting, shares: Relation, lists: Relation, last: Value | int
-    ) -> Relation:
+    def _claims(self, voting: Voting, shares: Relation, lists: Relation) -> Relation:
         """The rows of sql/ranking/reasons/claims.sql. A because_no of 0 names nothing."""
         if voting.reason.anonymous.cause:
-            voters = self._voters(voting, lists, last)
+            voters = self._voters(voting, lists)
             return step("ranking/reasons/claims", shares=shares, voters=voters, lists=lists)
         # The voting's whole share is one reason, so its votes need not be read again.
         listed = shares.matching(lists, user_no="user_no", item_no="item_no")
         return listed.columns("user_no", "item_no", because_no="0", share="score", strength="score")
 
-    def _voters(self, voting: Voting, lists: Relation, last: Value | int) -> Relation:
-        """No list has a rank beyond `last`. The nearer that is to the truth, the quicker."""
+    def _voters(self, voting: Voting, lists: Relation) -> Relation:
         graph, recipients = self.tally.ballot.graph, self.tally.ballot.recipients
         rarities = step(
             "ranking/reasons/rarities",
@@ -128,5 +123,9 @@ class Reasoning:
         )
         inputs = {"votes": voting.votes, "lists": lists, "rarities": recipients.keep(rarities)}
         return step(
-            "ranking/reasons/best_voters", highest=graph.items.count(), last_rank=last, **inputs
+            "ranking/reasons/best_voters",
+            highest=graph.items.count(),
+            served=1 if recipients.size == "few" else recipients.served.count(),
+            users=graph.users.count(),
+            **inputs,
         )
