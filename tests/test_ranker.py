@@ -255,3 +255,28 @@ def test_a_publication_gives_the_rankers_lists(stocked):
     assert [one["item_id"] for one in served] == list(
         stocked.recommend("model.json", 11, n=5).item_id
     )
+
+
+def test_where_next_leads_a_ranker_it_alone_gives_the_live_votes(db):
+    """Item 99 is the last of its only user, so nothing follows it and the ranker votes for it."""
+    log = [*small_log(), (0, 99, START + 400 * DAY)]
+    db.load(pd.DataFrame(log, columns=["user", "item", "time"]))
+    parts = [{"part": "item", "share": 1.0}, {"part": "next", "share": 1.1}]
+    model = {"model": "ranker", "parts": parts, "features": FEATURES[:1], "trees": []}
+    Path("model.json").write_text(json.dumps(model | {"weights": [0.5] * 6}))
+    db.publish("model.json", to="shop.sqlite")
+
+    steep = {j: x**1.5 for j, x in scores_of(db.recommend("next", items=[3], n=80)).items()}
+    votes = {j: x / sum(steep.values()) for j, x in steep.items()}
+    stored = scores_of(db.recommend("model.json", 0, n=100))
+    with cfsql.live("shop.sqlite") as shop:
+
+        def live(**call):
+            return {int(one["item_id"]): one["score"] for one in shop.recommend(**call)}
+
+        assert live(items=["3"], n=len(votes)) == pytest.approx(votes)
+        whole = scores_of(db.recommend("model.json", items=[99], n=3))
+        assert live(items=["99"], n=3) == pytest.approx(whole)
+        for j, score in live(user="0", items=["3"], n=5).items():
+            a, b = stored.get(j, 0) / 2, votes.get(j, 0) / 2
+            assert score == pytest.approx(a + b + 8 * math.sqrt(a * b))

@@ -14,12 +14,15 @@ from cfsql.serving import schema
 from cfsql.serving.target import Row
 from cfsql.tasks.publish.shared import Shared, Table, no_rows
 from cfsql.tasks.publish.sources import Sources
+from cfsql.tasks.recommend import Recommender
 from cfsql.tasks.recommend.lookup import Lookup
 from cfsql.tasks.recommend.rule_reader import RuleReader
 
 _STEPS = 50  # of a visit, that vote
 # A ranker's scores are sharp, and a plain sum with them lets one side decide alone.
 _AGREEMENT = 4.0
+# In `next`, the evidence of two items multiplies. Its votes are also flatter than a ranker's.
+_NEXT_AGREEMENT, _NEXT_POWER = 8.0, 1.5
 _CATALOGUE = "catalogue"  # the rule that is in force without being given
 _NO_PHRASES = no_rows(phrase_no="integer", because_no="integer", reason="varchar")
 
@@ -86,11 +89,14 @@ class Placed:
         include_seen = sources.stranger.ballot.include_seen or sources.is_bought_only
         about = (entry.placement.name, model.name, entry.as_json(), published_at)
         live = (entry.settings.visit_weight, include_seen, sources.is_bought_only, valuation.liked)
+        agreement = (
+            _NEXT_AGREEMENT if sources.leading_next else _AGREEMENT * isinstance(model, Ranked)
+        )
         rules = {name: f"{flag(name)} {text}" for name, text in entry.given_rules.items()}
         if sources.data.catalogue():
             rules[_CATALOGUE] = "only items of the catalogue"
         return {
-            "placements": [(*about, *live, _AGREEMENT * isinstance(model, Ranked))],
+            "placements": [(*about, *live, agreement)],
             "event_weights": self.shared.spelled(valuation.event_weights),
             "rules": [(name, text.removesuffix(" True")) for name, text in rules.items()],
         }
@@ -185,8 +191,18 @@ class Placed:
             return self._allowed.columns(
                 voter_item_no="item_no", item_no="item_no", vote="cast(1 as double)", rank="1"
             )
-        lists, visitors = sources.lone_lists
-        items = self.shared.renumbering(sources.voting.graph.items)
+        items = sources.voting.graph.items
+        if not sources.leading_next:
+            return self._lone_votes(sources.voting, items)
+        votes = self._lone_votes(sources.leading_next, sources.leading_next.graph.items)
+        votes = step("tasks/publish/sharpened", votes=votes, power=_NEXT_POWER).kept()
+        voters = self.shared.items.among("number", votes, "voter_item_no")
+        unfollowed = items.outside("id", voters, "id").kept()
+        return union([votes, self._lone_votes(sources.voting, unfollowed)])
+
+    def _lone_votes(self, recommender: Recommender, voters: Relation) -> Relation:
+        lists, visitors = self.sources.lone_lists(recommender, voters)
+        items = self.shared.renumbering(recommender.graph.items)
         inputs = {"visitors": visitors, "shared": self.shared.items, "items": items}
         return step("tasks/publish/votes", lists=lists, **inputs)
 

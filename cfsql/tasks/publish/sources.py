@@ -5,12 +5,14 @@ from functools import cached_property
 
 from cfsql.engine.plan import Relation, step
 from cfsql.ingest.options import Reading
+from cfsql.parts.base import Part
 from cfsql.parts.baselines import Baseline, Popular, Trending
 from cfsql.parts.item import ItemCF
 from cfsql.parts.log import Log
+from cfsql.parts.next import Next
 from cfsql.parts.recipients import Recipients
 from cfsql.ranking.lists import Ranking
-from cfsql.ranking.model import Model, Single
+from cfsql.ranking.model import Model, Ranked, Single
 from cfsql.ranking.rulebook import Rulebook
 from cfsql.ranking.rules import Rules, Trait
 from cfsql.tasks.ids import typed
@@ -19,7 +21,7 @@ from cfsql.tasks.recommend import Recommender, Whom
 from cfsql.tasks.similar import Subjects
 from cfsql.workspace.base import Data
 
-_LENT = ("trend", "half_life", "slow_half_life", "learn_from")  # to a borrowed ItemCF
+_LENT = ("trend", "half_life", "slow_half_life", "learn_from")  # to a part that stands in
 _LEADERS = 100  # best-sellers that variety puts in order
 
 
@@ -101,26 +103,37 @@ class Sources:
         rules = self.rules.without(Trait.PER_USER | Trait.ADDS_ITEMS)
         return replace(rules, n=self.entry.settings.neighbours)
 
+    def _by_part(self, part: Part) -> Recommender:
+        own = {name: getattr(self.model, name) for name in _LENT}
+        return Recommender(self.data, Single.of_part(part, **own), self.reading)
+
     def _by_itemcf(self) -> Recommender:
         """For a model that has no neighbours of its own."""
-        first = self.model.valuation
-        part = ItemCF(liked=first.liked, event_weights=first.event_weights)
-        own = {name: getattr(self.model, name) for name in _LENT}
-        model = Single.of_part(part, **own)
-        return Recommender(self.data, model, self.reading)
+        events = self.model.valuation
+        return self._by_part(ItemCF(liked=events.liked, event_weights=events.event_weights))
 
     @cached_property
     def voting(self) -> Recommender:
         return self.recommender if self.model.neighbourly else self._by_itemcf()
 
     @cached_property
-    def lone_lists(self) -> tuple[Relation, Relation]:
-        """What the whole model gives a visitor who has one item, and these visitors."""
-        graph = self.voting.graph
-        visits = step("tasks/publish/lone_visits", items=graph.items).requested()
-        visitors = Recipients.of_visitors(graph, visits, Log.of(visits), "most")
+    def leading_next(self) -> Recommender | None:
+        """The part `next`, where it has most of a ranker's weight.
+
+        Such a ranker has learned from long histories, and misjudges a visitor with one item.
+        """
+        model, weights = self.model, self.model.weights
+        for name, part in model.parts.items() if isinstance(model, Ranked) else ():
+            if isinstance(part, Next) and 2 * weights[name] > sum(weights.values()):
+                return self._by_part(part)
+        return None
+
+    def lone_lists(self, recommender: Recommender, items: Relation) -> tuple[Relation, Relation]:
+        """What a model gives a visitor who has one of these items alone, and these visitors."""
+        visits = step("tasks/publish/lone_visits", items=items).requested()
+        visitors = Recipients.of_visitors(recommender.graph, visits, Log.of(visits), "most")
         visitors = replace(visitors, viewed=visitors.seen)
-        return self.voting.ranking(visitors, self._for_an_item).lists(), visitors.served
+        return recommender.ranking(visitors, self._for_an_item).lists(), visitors.served
 
     @property
     def blends_neighbours(self) -> bool:
