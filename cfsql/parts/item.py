@@ -213,7 +213,7 @@ class ItemCF(Neighbourly):
         """The scores that each user's `size` best candidates give one another."""
         k = min(self.k, size)
         # Only the few votes that land on a leader are kept.
-        votes = self._second_hop(ballot, leaders, k, size * k // 4)
+        votes = self._second_hop(ballot, leaders, k, size * k // 10)
         among_leaders = votes.matching(leaders, user_no="user_no", item_no="item_no")
         return self.scores(ballot.graph, among_leaders)
 
