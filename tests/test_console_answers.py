@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from reference_live import ANN, REVERSED, TEA, day
-from support import ROOT
+from support import ROOT, cli
 
 import cfsql
 from cfsql.serving.console.search import Search
@@ -133,6 +133,11 @@ def test_it_shows_what_a_trial_and_resting_make_of_a_list(db, recorder):
         assert list(said(View(live, user=ANN), "mug")) == ["resting"]
     [row] = db.why_not("mug", ANN, placement="sale", n=1, target="shop.sqlite").itertuples()
     assert (row.placement, row.cause, row.rank) == ("sale", "ranked", 2)
+    asked = ("explain", "--placement", "sale", "--target", "shop.sqlite", "--user", ANN, "--n", 1)
+    assert (
+        "It comes 2nd, and a page has 1." in cli(*asked, "--item", "mug", "--format", "csv").stdout
+    )
+    assert "takes --item ID" in cli(*asked, status=2).stderr
 
 
 RULES = {

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from reference_ledger import KINDS, ledger
 from reference_log import DAY, Event
-from support import ROOT
+from support import ROOT, clustered, frame
 
 from cfsql.engine import sqlfiles
 
@@ -240,3 +240,13 @@ def test_an_old_item_is_not_called_recent(db):
     assert list(lists.reason) == ["popular this week", "chosen by others"]
     filled = db.recommend("itemcf", user="nobody", fallback="trending", reasons=True)
     assert list(filled.reason) == list(lists.reason)
+
+
+@pytest.mark.parametrize(("repeated", "is_suggested"), [("view", False), ("purchase", True)])
+def test_eval_suggests_again_for_repeated_sales_and_not_for_looks(
+    db, recorder, repeated, is_suggested
+):
+    sales = frame(clustered(20, 12)).assign(event="purchase", time=10**9)
+    db.load(pd.concat([sales, sales.assign(event=repeated, time=10**9 + 60)]))
+    db.evaluate("itemcf")
+    assert any("often repeat" in note for note in recorder.notes) == is_suggested

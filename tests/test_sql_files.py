@@ -43,6 +43,7 @@ def test_every_step_declares_its_inputs_and_gets_them():
     assert len(STEPS) > 50
     for file in STEPS:
         query = sqlfiles.query(file, ("measures/cosine",))
+        assert not {"first", "last"} & {*query.parameters}, f"{file} takes a batch's own names"
         inputs = {name: plan.given(f"given_{name}") for name in query.inputs}
         parameters = dict.fromkeys(query.parameters, plan.Text("x"))
         step = plan.step(file, ("measures/cosine",), **inputs, **parameters)

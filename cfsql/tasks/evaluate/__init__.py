@@ -30,7 +30,7 @@ from cfsql.tasks.splits import Cut, Split
 from cfsql.workspace.base import Workspace
 from cfsql.workspace.local import with_database
 
-_MANY_REPEATS = 1.1  # events a pair
+_MANY_REPEATS = 1.1  # sales or choices a pair
 
 
 def evaluate(workspace: Workspace, request: Request, command: str) -> Relation:
@@ -168,8 +168,9 @@ def _suggest_rivals(workspace: Workspace, request: Request) -> None:
     how = " with the same options" if is_timed else " --split time" * has_times
     if has_times and Trending.as_model() not in names:
         backend.reporter.note(f"To compare with recent best-sellers: {call} trending{how}")
-    repeats = backend.value(log.contents["events"]) / backend.value(log.pairs.count())
-    if repeats > _MANY_REPEATS and Again.as_model() not in names:
+    occasions = backend.value(log.occasions.where("is_hit and user_id is not null").count())
+    has_repeats = occasions > _MANY_REPEATS * backend.value(log.hits.count())
+    if has_repeats and Again.as_model() not in names:
         backend.reporter.note(
             f"Users often repeat. To compare with their own items: {call} again --include-seen{how}"
         )

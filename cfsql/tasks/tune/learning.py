@@ -69,8 +69,8 @@ def grow_trees(
 ) -> tuple[Tree, ...]:
     """Gradient boosting: each tree mends what the linear stage and the earlier trees got wrong."""
     thinned = _step("thinned", linear=linear.linear(examples), rows=ROWS).kept()
-    cuts = _step("cuts", thinned=thinned, first=first_input).kept()
-    binned = _step("binned", thinned=thinned, cuts=cuts, first=first_input)
+    cuts = _step("cuts", thinned=thinned, first_input=first_input).kept()
+    binned = _step("binned", thinned=thinned, cuts=cuts, first_input=first_input)
     residuals, trees = backend.advance(binned, thinned), []
     asked, leaves = _in_bins([]), [0.0] * 2**DEPTH
     for _ in range(count):

@@ -1,6 +1,6 @@
 -- The thresholds that a tree may ask about: 15 quantiles of each input, closer together at the top,
 -- where the ranking is decided. Each is rounded up, so that it is short and equals no value.
--- Input:  thinned; $first (earlier inputs repeat later ones, and are left out)
+-- Input:  thinned; $first_input (earlier inputs repeat later ones, and are left out)
 -- Output: cuts (input, place, thresholds), where place counts from 1
 with spread as (
     select generate_subscripts(tree_inputs, 1) as input, unnest(tree_inputs) as value from thinned
@@ -8,7 +8,7 @@ with spread as (
 
 select
     input,
-    input - $first + 1 as place,
+    input - $first_input + 1 as place,
     list_transform(
         quantile_disc(
             value,
@@ -17,5 +17,5 @@ select
         lambda value: (floor(value * 10000 + 0.5) + 1) / 10000
     ) as thresholds
 from spread
-where input >= $first
+where input >= $first_input
 group by input;
