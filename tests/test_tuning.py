@@ -329,6 +329,22 @@ def test_a_blend_that_drowns_its_best_part_starts_again_from_that_part(db, monke
     assert after >= 0.95 * best_part
 
 
+@pytest.mark.parametrize("quantity", [1, -1])
+def test_repeats_are_counted_after_a_cut_by_time_and_beside_returns(db, monkeypatch, quantity):
+    rows = [(user, item, START + DAY * day, 1) for day in range(9) for user, item in ["ax", "by"]]
+    db.load(timed([*rows, ("a", "x", START + DAY + 1, quantity)], "quantity"))
+
+    def stop(search):
+        raise KeyError(search.space.facts)
+
+    monkeypatch.setattr(Search, "run", stop)
+    with pytest.raises(KeyError) as stopped:
+        db.tune(split="time", include_seen=True)
+    [facts] = stopped.value.args
+    assert facts.pairs == 2
+    assert "count" in facts.strengths
+
+
 def test_random_validation_of_a_log_is_pointed_out(db, recorder):
     db.load(walks(users=20))
     db.tune(minutes=0)

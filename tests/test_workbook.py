@@ -19,7 +19,8 @@ TEXTS = [
 
 
 def rows(path="out.xlsx"):
-    return CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+    book = CalamineWorkbook.from_path(path)
+    return book.get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 def test_the_command_writes_the_lists(example):

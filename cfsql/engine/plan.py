@@ -109,6 +109,9 @@ class Relation:
         text = f"select entries.* from entries {how} join chosen on {same}"
         return _inline(name, text, entries=self, chosen=chosen)
 
+    def distinct(self) -> "Relation":
+        return _inline("different", "select distinct * from entries", entries=self)
+
     def where(self, condition: str) -> "Relation":
         """`condition` is our own text, such as a column of flags, and never a user's."""
         return _inline("filtered", f"select * from entries where {condition}", entries=self)

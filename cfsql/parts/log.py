@@ -98,7 +98,10 @@ def id_pairs(entries: Relation) -> Relation:
 
 @dataclass(frozen=True)
 class Log:
-    """`pairs` is who has had to do with what. Of a plain log, default options read no more."""
+    """`pairs` is who has had to do with what. Of a plain log, default options read no more.
+
+    A pair may repeat, there and in the other relations of pairs.
+    """
 
     pairs: Relation
     events: Relation

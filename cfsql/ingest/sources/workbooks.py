@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, load_workbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, load_workbook
 
 from cfsql.errors import DataError
 from cfsql.ingest.options import MAX_SHEET_CELLS, Reading
@@ -53,7 +53,10 @@ def sheet_text(
 def _rows(label: str, book: CalamineWorkbook, name: str) -> list[list[Any]]:
     """A cell that is merged with those below it gives its value to each of their rows."""
     try:
-        sheet = book.get_sheet_by_name(name)
+        try:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        except MergedCellsNotSupported:  # in ods
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         rows = sheet.to_python(skip_empty_area=False)
     except BaseException as error:
         # A panic of Rust is no Exception, and its class cannot be imported.

@@ -169,7 +169,7 @@ def _suggest_rivals(workspace: Workspace, request: Request) -> None:
     if has_times and Trending.as_model() not in names:
         backend.reporter.note(f"To compare with recent best-sellers: {call} trending{how}")
     occasions = backend.value(log.occasions.where("is_hit and user_id is not null").count())
-    has_repeats = occasions > _MANY_REPEATS * backend.value(log.hits.count())
+    has_repeats = occasions > _MANY_REPEATS * backend.value(log.hits.distinct().count())
     if has_repeats and Again.as_model() not in names:
         backend.reporter.note(
             f"Users often repeat. To compare with their own items: {call} again --include-seen{how}"

@@ -35,7 +35,7 @@ class Space:
         cls, data: Data, log: Log, is_ordered: bool, include_seen: bool, fixed: Mapping[str, Any]
     ) -> "Space":
         backend = data.backend
-        [has], pairs = backend.rows(log.contents), backend.value(log.voting.count())
+        [has], pairs = backend.rows(log.contents), backend.value(log.voting.distinct().count())
         days = 0.0
         if has["times"]:
             [period] = backend.rows(log.period)

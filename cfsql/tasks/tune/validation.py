@@ -82,7 +82,8 @@ class Validation:
 
 
 def _copied(backend: Backend, log: Log) -> Log:
-    copies = min(round(_ENOUGH_PAIRS / backend.value(log.pairs.count())), _MOST_COPIES)
+    pairs = backend.value(log.pairs.distinct().count())
+    copies = min(round(_ENOUGH_PAIRS / pairs), _MOST_COPIES)
     return (
         log.with_events(step("tasks/evaluate/copies", events=log.events, copies=copies))
         if copies > 1
