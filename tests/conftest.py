@@ -32,12 +32,17 @@ def pytest_runtest_makereport():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """`make test` needs no server, so a test that asks for PostgreSQL in any way is slow."""
+    """Slow are the later cases of a sweep, and a test that asks for PostgreSQL in any way."""
+    begun = set()
     for item in items:
         parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
         names = [one for one in parameters if isinstance(one, str)]
         if {"postgres_cluster", "postgres", "pooled"} & {*item.fixturenames, *names}:
             item.add_marker(pytest.mark.slow)
+        elif item.get_closest_marker("sweep"):
+            if item.function in begun:
+                item.add_marker(pytest.mark.slow)
+            begun.add(item.function)
 
 
 @pytest.fixture(scope="session")

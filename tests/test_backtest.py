@@ -55,6 +55,7 @@ def outcomes():
     return pd.DataFrame(rows, columns=["model", "period", "user", "item", "is_hit"])
 
 
+@pytest.mark.slow
 def test_each_period_equals_the_same_split_given_as_two_files(db, backtest):
     assert list(backtest.period) == [name for name in ("all", *EDGES[:-1]) for _ in MODELS]
     for start, end in pairwise(EDGES):
@@ -63,12 +64,14 @@ def test_each_period_equals_the_same_split_given_as_two_files(db, backtest):
         assert of_period(backtest, start) == records(db.evaluate(MODELS, test=test, **OPTIONS))
 
 
+@pytest.mark.slow
 def test_a_test_with_an_end_is_one_such_period(db, backtest):
     db.load(EVENTS, catalogue=PRICES)
     alone = db.evaluate(MODELS, at=EDGES[1], until=EDGES[2], **OPTIONS)
     assert records(alone) == of_period(backtest, EDGES[1])
 
 
+@pytest.mark.slow
 def test_later_events_change_no_earlier_period(db):
     others = pd.DataFrame(shop_log(4, users=40, items=50, baskets=400))
     others = others[pd.to_datetime(others.time, unit="s") >= EDGES[1]]
@@ -117,6 +120,7 @@ def test_worth_adds_up_the_price_of_each_hit(backtest, outcomes):
     assert backtest.worth.min() > 0
 
 
+@pytest.mark.slow
 def test_worth_says_what_it_is_and_what_it_lacks(db, recorder):
     db.load(EVENTS)
     with pytest.raises(DataError, match="--worth needs a catalogue"):
@@ -131,6 +135,7 @@ def test_worth_says_what_it_is_and_what_it_lacks(db, recorder):
     assert any("as 0, because the catalogue has no value" in note for note in recorder.notes)
 
 
+@pytest.mark.slow
 def test_predicted_ratings_have_periods_too(db):
     db.load(EVENTS)
     table = db.evaluate("biases", predict=True, **BACKTEST)
@@ -157,6 +162,7 @@ def test_the_command_shows_and_saves_each_period(backtest):
     assert json.loads(saved.split[0])["periods"] == 3
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("anchor", [{}, {"at": EDGES[0]}, {"until": EDGES[-1]}], ids=str)
 def test_periods_are_whole_days_in_a_row(db, anchor):
     db.load(EVENTS)

@@ -45,6 +45,7 @@ def best_reason(terms):
     return min(strongest, key=lambda key: (key[0], int(key[1] or 0)))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("model", "options", "kinds"),
     [
@@ -88,6 +89,7 @@ def test_only_explain_names_another_user(shop):
     assert shop.explain("usercf", "user-1").because_id.str.startswith("user-").all()
 
 
+@pytest.mark.slow
 def test_a_report_names_no_user_in_its_reasons(shop):
     shop.evaluate("usercf", periods=1, days=3, report="page.html")
     reasons = re.findall("<small>(.*?)</small>", Path("page.html").read_text())

@@ -17,6 +17,7 @@ import cfsql
 ODD = ["=1+1", "@SUM(A1)", "-2+3", "-5", "[bold]x[/]", "\x1b[31mred", "o'b; drop table ratings"]
 
 
+@pytest.mark.slow
 def test_formats_hold_the_same_rows(example):
     call = ("recommend", "itemcf", "--user", 3, "--k", 2)
     as_json = json.loads(cli(*call, "--format", "json").stdout)
@@ -110,6 +111,7 @@ def test_users_text_is_inert(example):
     assert cli("sql", 'select 1 as "=x"', "--format", "csv").stdout == "'=x\n1\n"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("format", ["table", "csv"])
 def test_a_closed_pipe_is_no_error(example, format):
     command = [BIN / "cfsql", "sql", "from range(300000)", "--format", format]
@@ -138,6 +140,7 @@ def test_version_help_and_completion():
     assert cli(env=os.environ | asking).stdout.split() == ["itemcf"]
 
 
+@pytest.mark.slow
 def test_the_api_is_silent_and_the_command_does_without_pandas(example, capfd):
     with cfsql.connect("cfsql.duckdb") as db:
         db.load(frame(EXAMPLE))

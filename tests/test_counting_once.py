@@ -70,6 +70,7 @@ def site(published, db):
         yield live
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("options", [{}, {"replace": "basket"}])
 @pytest.mark.parametrize("is_recorded_first", [True, False])
 def test_an_order_has_the_exports_values(db, site, recorder, options, is_recorded_first):

@@ -146,6 +146,7 @@ def test_a_date_in_a_condition_is_in_utc_whatever_the_machines_zone():
     assert printed.split() == [b"july"] * 3
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "setting",
     [

@@ -33,6 +33,7 @@ def test_worked_example(example):
     ]
 
 
+@pytest.mark.slow
 def test_sample_matches_a_sparse_matrix_computation(sample):
     assert [shown(row) for row in records(sample.evaluate(k=80, n=10))] == [
         "7.15 21.31 5.37 4.650 12.27 23.95",
@@ -133,6 +134,7 @@ def test_a_zero_divisor_gives_null(example):
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("name", "mark"), [("k.png", b"PNG"), ("k.svg", b"coverage at N = 10")])
 def test_plot(shop, name, mark):
     shop.evaluate(["itemcf", "popular"], k=[2, 8], plot=name)

@@ -42,6 +42,7 @@ def test_load_and_info_say_how_each_kind_was_taken(db, recorder):
     assert facts(db)["kinds"] == TAKEN.format("choice")
 
 
+@pytest.mark.slow
 def test_a_correction_needs_no_file_and_outlasts_a_new_export(db, recorder):
     db.load(LOG)
     db.fit("itemcf")
@@ -77,6 +78,7 @@ def test_a_session_is_no_order(db):
     assert facts(db)["kinds"] == "unnamed-basket as look (2)"
 
 
+@pytest.mark.slow
 def test_a_return_of_a_known_pair_outdates_the_fit_of_a_plain_log(shop):
     shop.fit("itemcf")
     pair = shop.sql("select user_id, item_id from ratings limit 1")

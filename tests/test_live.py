@@ -39,7 +39,8 @@ def work_of_a_call(live, **request):
     return len(ticks)
 
 
-@pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 24), marks=pytest.mark.slow)])
+@pytest.mark.sweep
+@pytest.mark.parametrize("seeds", [range(4), range(4, 24)])
 def test_both_targets_agree_with_plain_python(address, seeds):
     for seed in seeds:
         made = random_shop(seed)
@@ -56,6 +57,7 @@ def test_both_targets_agree_with_plain_python(address, seeds):
                     assert_same(live.similar(item, **request), made.similar(item, **request))
 
 
+@pytest.mark.slow
 def test_a_filter_finds_its_items_anywhere_among_the_best_sellers(address):
     chance, items = random.Random(0), [str(number) for number in range(2_500)]
     sizes = {"size": 3, "colour": 8, "brand": 40, "series": 120}  # about half the series are rare
@@ -123,6 +125,7 @@ def test_a_call_does_no_more_work_for_all_the_events_before_it():
     assert work[-1] == pytest.approx(work[1], abs=50)  # a scan would add 700 or more
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("rules", [{}, {"pins": {"mug": 2}}, {"caps": {"kind": 3}}])
 def test_a_call_reads_only_the_first_best_sellers(rules):
     work = []

@@ -78,6 +78,7 @@ def assert_as_reference(db, seed, mix, options):
     return expected
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("mix", "options"), TERMS, ids=str)
 @settings(max_examples=2)
 @given(st.integers(0, 10**6))
@@ -92,6 +93,7 @@ def test_mixtures_equal_the_reference(db, seed, mix, options):
     assert_as_reference(db, seed, mix, options)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("part", PARTS)
 def test_histories_are_served_from_their_own_events(db, part):
     shop, options = loaded(db, 1, [part]), {"recency": 1, "weight": "count"}
@@ -113,6 +115,7 @@ def test_items_and_untimed_histories_list_the_oldest_first(db):
     assert_lists(db.recommend("itemcf", histories=untimed, recency=2), {"v": expected})
 
 
+@pytest.mark.slow
 def test_same_bytes_for_any_threads_batches_and_row_order():
     # Of two ratings at one time the later row counts, so these have no such pair.
     events = list({(e.user, e.item, e.time): e for e in shop_log(5, 30, 25, 150)}.values())
@@ -126,6 +129,7 @@ def test_same_bytes_for_any_threads_batches_and_row_order():
     assert len(outputs) == 1
 
 
+@pytest.mark.slow
 def test_reasons_of_every_kind_add_up_and_say_what_they_are(db):
     loaded(db, 3)
     whom = {"user": [1, 2, 3], "n": 6, **EVERYTHING}

@@ -99,6 +99,7 @@ def test_a_correction_comes_before_the_name():
     assert settled(sqlite3.connect(":memory:"), events, corrections) == {("a", "x"): (1, True, 1)}
 
 
+@pytest.mark.slow
 def test_models_follow_the_ledger(db):
     events = random_events(2, 400, users=12, items=10)
     db.load(pd.DataFrame(events).drop(columns="rating"))
@@ -135,6 +136,7 @@ def test_without_sales_a_look_is_a_choice(db):
     assert listed(db, "again", recency=0) == ["x"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "theirs",
     [
@@ -163,6 +165,7 @@ def test_a_return_takes_back_only_what_came_before_and_stays_barred(db):
     assert listed(db, user="d") == ["z"]
 
 
+@pytest.mark.slow
 def test_learning_from_a_part_does_not_revive_what_was_returned(db):
     returned = [("d", "x", "purchase"), ("d", "z", "purchase"), ("d", "z", "return")]
     db.load(log(*buyers("x", "y"), *returned, ("a", "x", "purchase")))
@@ -214,6 +217,7 @@ def test_one_visitor_makes_no_best_seller(db, model):
     assert list(db.recommend(model).item_id) == ["x", "spam"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("days", [[20], [90], [900], range(15, 90)], ids=str)
 def test_one_persons_dates_do_not_set_the_clock(db, days):
     db.load(SHOP)

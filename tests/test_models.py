@@ -61,11 +61,8 @@ def test_user_42_matches_a_sparse_matrix_computation(sample, model, score, items
     assert (round(table.score[0], 4), list(table.item_id)) == (score, items.split())
 
 
-@pytest.mark.parametrize(
-    "weighting",
-    [{}, *(pytest.param(one, marks=pytest.mark.slow) for one in WEIGHTINGS[1:])],
-    ids=str,
-)
+@pytest.mark.sweep
+@pytest.mark.parametrize("weighting", WEIGHTINGS, ids=str)
 @settings(max_examples=8)
 @given(
     pair_sets(),

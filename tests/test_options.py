@@ -83,6 +83,7 @@ def test_help_has_headings_with_the_everyday_first():
     assert set(re.findall(r"--[\w-]+", shown)) == set(re.findall(r"--[\w-]+", brief))
 
 
+@pytest.mark.slow
 def test_a_new_similarity_is_one_file(tmp_path):
     folder = tmp_path / "sql"
     subprocess.run(["cp", "-r", sqlfiles.SQL_FOLDER, folder], check=True)

@@ -15,6 +15,7 @@ def figures(table):
     return records(table.drop(columns=table.filter(regex="^(model|k|versus.*|.*_diff.*)$")))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("columns", [["rank"], ["score"], []], ids=str)
 @pytest.mark.parametrize("rules", [{}, {"include_seen": True, "fallback": "popular"}], ids=str)
 def test_our_own_lists_give_our_own_figures(db, columns, rules):

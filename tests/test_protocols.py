@@ -75,6 +75,7 @@ def test_metrics_equal_trec_evals_at_every_length(db, recorder, model):
         assert_has(row, trec_metrics(lists_of(db, model, n=20, k=5), test, row["n"]))
 
 
+@pytest.mark.slow
 def test_several_lengths_equal_separate_runs(db):
     groups = pd.DataFrame({"item": range(40), "group": [at % 3 for at in range(40)]})
     db.load(frame(PAIRS), catalogue=groups)
@@ -122,6 +123,7 @@ def test_evenness_counts_every_known_item(db):
     assert_has(row, expected)
 
 
+@pytest.mark.slow
 def test_likeness_is_the_mean_over_the_pairs_of_each_list(db):
     groups = pd.DataFrame({"item": range(40), "group": ["ab"[at // 20] for at in range(40)]})
     db.load(frame(TRAIN))
@@ -212,6 +214,7 @@ def log():
     return pd.DataFrame(rows, columns=["user", "item", "rating", "time", "basket", "quantity"])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "split",
     [{"core": 5, "seed": 3}, {"split": "last"}, {"at": "2024-01-09"}, {"split": "visits"}],

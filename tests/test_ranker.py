@@ -131,6 +131,7 @@ def test_scores_equal_plain_python_on_the_parts_own_scores(stocked):
     assert scores_of(found) == pytest.approx(dict(zip(blend, expected, strict=True)))
 
 
+@pytest.mark.slow
 def test_rules_change_no_score_and_reach_past_the_candidates(stocked):
     whole = scores_of(stocked.recommend("model.json", 11, n=99))
     assert len(whole) > 14
@@ -257,6 +258,7 @@ def test_a_publication_gives_the_rankers_lists(stocked):
     )
 
 
+@pytest.mark.slow
 def test_where_next_leads_a_ranker_it_alone_gives_the_live_votes(db):
     """Item 99 is the last of its only user, so nothing follows it and the ranker votes for it."""
     log = [*small_log(), (0, 99, START + 400 * DAY)]

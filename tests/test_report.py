@@ -65,6 +65,7 @@ def test_charts_hold_names_as_text_and_start_at_zero(report):
     assert all(texts & {"0", "0.0", "0.00"} for texts in charts)
 
 
+@pytest.mark.slow
 def test_a_lead_within_its_interval_could_be_chance(shop):
     lists = shop.recommend("popular", all=True, n=1)[["user_id", "item_id"]]
     user, item = next(pair for pair in TEST if pair not in set(lists.itertuples(index=False)))
@@ -159,6 +160,7 @@ RELEASED = {"split": "time", "fraction": 0.2, "seed": 0, "folds": 1}  # all that
 SEEN = RELEASED | {"latest_seen": "2024-01-03 00:00:00"}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("stored", "asked", "leaks"),
     [
@@ -184,6 +186,7 @@ def test_tuned_leaks_unless_its_own_split_kept_the_test_out(db, recorder, stored
     assert any("may have seen these test pairs" in note for note in recorder.notes) == leaks
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("options", "words"),
     [
@@ -226,6 +229,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [360, 1280])
 def test_in_a_browser_it_fits_and_users_text_stays_text(browser, report, width):
     page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)

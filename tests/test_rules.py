@@ -80,7 +80,8 @@ def seeds(quick, slow):
     return [*quick, *(pytest.param(seed, marks=pytest.mark.slow) for seed in slow)]
 
 
-@pytest.mark.parametrize("seed", seeds(range(6), range(6, 19)))
+@pytest.mark.sweep
+@pytest.mark.parametrize("seed", range(19))
 def test_lists_equal_the_reference(shop, seed):
     rules, part = mixture(seed), ("item", "popular", "item")[seed % 3 if seed != 3 else 1]
     k, fallback = (2, "popular") if seed > 3 and seed % 3 == 2 else (80, None)

@@ -59,6 +59,7 @@ def test_a_condition_that_cannot_serve_is_explained(shop, condition, words):
         shop.recommend("popular", learn_from=condition)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("options", [{}, {"recency": 1, "weight": "count"}])
 def test_a_known_user_with_new_clicks(shop, options):
     clicks = [Event("3", item, 5, 2 * 10**9 + at, None, None, 1) for at, item in enumerate("47")]
@@ -97,6 +98,7 @@ def test_words_may_be_in_any_script_and_need_no_ratings(db):
     assert list(found.in_common) == [1, 1, 3, 3, 1, 1]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("columns", "verbs"),
     [
@@ -146,6 +148,7 @@ def test_a_list_in_the_catalogue_holds_several_values(db):
     assert list(db.similar("content", item=1, max_per="labels=1").neighbour_id) == ["4"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("by", [None, "score", "share"])
 def test_an_audience_equals_the_reference(shop, by):
     scores = {user: SHOP.scores({"item": 1}, user) for user in SHOP.by_user if user != "2"}
@@ -189,6 +192,7 @@ def test_a_segments_best_sellers_are_stored_and_follow_the_people(shop):
         shop.recommend("popular", learn_from="recent(days_ago)")
 
 
+@pytest.mark.slow
 def test_a_segments_audience_and_variety_reach_those_outside_it(db):
     db.load(pd.DataFrame(EVENTS), people=PEOPLE)
     french = {"learn_from": "country = 'France'"}

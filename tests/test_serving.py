@@ -20,6 +20,7 @@ MODELS = [
 ALL_MODELS = [*MODELS, ("popular", {}), ("random", {})]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("model", "options"), MODELS)
 def test_contributions_add_up_to_the_score(shop, model, options):
     lists = shop.recommend(model, user=[3, 4], **options).set_index(["user_id", "item_id"])
@@ -62,6 +63,7 @@ def test_titles_lead_to_ids(sample):
         sample.similar(item="Toy Stroy (1995)")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("model", "options"), ALL_MODELS)
 def test_rules_apply_before_the_cut(shop, model, options):
     def items(**rules):
@@ -95,6 +97,7 @@ def test_an_empty_exclude_file_excludes_nothing(example):
     assert len(example.recommend("popular", user=2, exclude="ids.csv")) == 4
 
 
+@pytest.mark.slow
 def test_id_files_take_reading_options(example):
     Path("ids.csv").write_bytes("réf;stock\n30;0\n40;0\n".encode("cp1252"))
     options = ("--exclude", "ids.csv", "--encoding", "cp1252", "--columns", "item=réf")
@@ -153,6 +156,7 @@ def test_fallback_fills_lists_and_serves_strangers(example):
     ]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("model", "options"), MODELS)
 def test_stored_neighbours_are_used_and_change_nothing(shop, recorder, model, options):
     fresh = [shop.recommend(model, **whom, **options) for whom in ({"all": True}, {"user": 3})]
@@ -198,6 +202,7 @@ def test_append_keeps_the_later_rating(db):
     assert list(db.sql("from ratings order by item_id").rating) == [1, 2, 2]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "edit",
     [

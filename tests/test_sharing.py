@@ -69,6 +69,7 @@ def test_a_lock_is_explained(example):
         cfsql.connect(wait=-1)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("mode", ["read", "write"])
 def test_a_command_waits_and_says_for_whom(example, mode):
     with shell(mode) as holder:
@@ -80,6 +81,7 @@ def test_a_command_waits_and_says_for_whom(example, mode):
     assert files() == [NAME]
 
 
+@pytest.mark.slow
 def test_new_readers_let_a_waiting_writer_go_first(example):
     def count():
         with cfsql.connect(NAME, verbose=OnWait(holder.stdin.close), wait=60) as db:
@@ -94,6 +96,7 @@ def test_new_readers_let_a_waiting_writer_go_first(example):
         assert counts[0].result() == 11
 
 
+@pytest.mark.slow
 def test_a_writer_that_cannot_get_in_fails_no_reader(example):
     def read():
         with cfsql.connect(NAME, wait=0.05) as db:

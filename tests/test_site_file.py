@@ -116,6 +116,7 @@ def test_the_rules_of_all_hold_beside_a_placements_own():
     assert (pages["where"], pages["variety"]) == ("(stock > 0\n) and (is_new or price < 5\n)", 1)
 
 
+@pytest.mark.slow
 @given(st.dictionaries(st.text(), st.text() | st.booleans() | st.lists(st.text()), max_size=3))
 def test_any_text_is_written_so_that_it_reads_back(values):
     assert tomllib.loads(assigned(values, "\n")) == values

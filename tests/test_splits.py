@@ -46,6 +46,7 @@ def test_other_test_events_change_no_list(db, split, is_test, seed, via):
     assert first == second != []
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("more", [{}, {"include_seen": True}, {"liked": 3}], ids=str)
 def test_a_cut_at_a_date_equals_two_files(db, recorder, more):
     events = pd.DataFrame(shop_log(7, baskets=60))
@@ -60,6 +61,7 @@ def timed(*rows):
     return pd.DataFrame([(u, i, 10**9 + t) for u, i, t in rows], columns=["user", "item", "time"])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("split", [{"split": "last"}, {"split": "time", "fraction": 0.4}], ids=str)
 def test_a_repeat_stays_in_the_history(db, recorder, split):
     db.load(timed(("a", "x", 1), ("a", "y", 2), ("a", "x", 9), ("b", "x", 1), ("b", "y", 9)))

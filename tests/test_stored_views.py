@@ -45,6 +45,7 @@ def check_obeys(shell, query):
         assert len(rows(f"where {condition} limit 1")) == min(len(kept), 1), (query, condition)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("log", LOGS)
 def test_views_and_macros_in_a_plain_client(log):
     with cfsql.connect("shop.duckdb") as db:

@@ -130,6 +130,7 @@ def test_a_file_that_is_made_anew_is_picked_up(live):
     assert ids(live.recommend(ANN, n=1)) == ["spoon"]
 
 
+@pytest.mark.slow
 def test_events_never_wait_for_a_reader(monkeypatch):
     monkeypatch.setattr(session, "WAIT", 3)
     TEA.publish(SHOP)

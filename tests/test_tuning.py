@@ -127,6 +127,7 @@ def test_it_finds_repeats_and_the_printed_options_reproduce_the_winner():
     assert lists == cli("recommend", *printed, "--all", "--format", "csv").stdout
 
 
+@pytest.mark.slow
 def test_it_finds_the_catalogue_where_the_log_is_too_thin(db):
     chance = random.Random(0)
     pairs = {(user, chance.randrange(8) * 60 + user % 60) for user in range(60) for _ in range(6)}
@@ -162,6 +163,7 @@ def test_it_finds_that_a_look_tells_less_than_a_sale(db):
     assert weights_of_kinds(db.tune(budget=4))["look"] < 1
 
 
+@pytest.mark.slow
 def test_it_finds_that_people_buy_what_they_looked_at_and_lists_nothing_bought(db):
     chance, rows = random.Random(0), []
     for user in range(40):
@@ -203,6 +205,7 @@ def test_towards_counts_from_any_event_to_one_kind(db):
         db.recommend("itemcf", items=["a"], towards="order")
 
 
+@pytest.mark.slow
 def test_it_finds_the_words_of_titles(db):
     chance = random.Random(0)
     pairs = {(user, chance.randrange(8) * 60 + user % 60) for user in range(60) for _ in range(6)}
@@ -212,6 +215,7 @@ def test_it_finds_the_words_of_titles(db):
     assert chosen(db.tune(budget=3))["--words"] == "title"
 
 
+@pytest.mark.slow
 def test_estimates_are_exact_and_standings_have_the_error_of_the_paired_gains(db, monkeypatch):
     """With fewer items than a shortlist holds, nothing is cut, so the kernel is the reference."""
 
@@ -277,9 +281,8 @@ def test_periods_are_the_latest_days_in_a_row_and_all_count(db, recorder):
         db.tune(periods=2)
 
 
-@pytest.mark.parametrize(
-    "metric", [METRICS[0], *(pytest.param(one, marks=pytest.mark.slow) for one in METRICS[1:])]
-)
+@pytest.mark.sweep
+@pytest.mark.parametrize("metric", METRICS)
 def test_the_leaderboard_gives_the_metric_of_eval(db, metric):
     """The validation cut of a test file's training side is `eval`'s cut of the same data."""
     db.load(groceries())

@@ -254,6 +254,7 @@ def test_another_models_fit_leaves_the_macros_alone(teas):
     assert scores(teas.sql("from recommend('ann')")) == {"pot": 1.284, "urn": 0.577}
 
 
+@pytest.mark.slow
 def test_a_deleted_user_and_item_are_not_served(teas):
     fresh = teas.recommend("usercf", all=True)
     teas.fit("itemcf")
