@@ -98,12 +98,6 @@ class ItemCF(Neighbourly):
 
     @classmethod
     def panel(cls, facts: Facts) -> list[dict[str, Any]]:
-        [first, *others] = cls._for_any_kind(facts)
-        to_goal = [first | {"towards": facts.goal}] if facts.goal else []
-        return [first, *others, *to_goal]
-
-    @classmethod
-    def _for_any_kind(cls, facts: Facts) -> list[dict[str, Any]]:
         if facts.is_ordered:
             usual = {"k": 200, "alpha": 0.75, "beta": 0.25, "gamma": 0.2, "power": 1.5}
             near = {"k": 100, "beta": 0.25, "window": 8, "distance": 1.0, "backward": 0.5}

@@ -27,8 +27,7 @@ class Looked(Personal):
     @classmethod
     def panel(cls, facts: Facts) -> list[dict[str, Any]]:
         # A random split hides whole pairs, so no hidden sale has a look left.
-        fadings = (0.5, 2.0) if facts.has_looks and facts.is_ordered else ()
-        return [{"recency": fading} for fading in fadings]
+        return [{"recency": 0.5}] if facts.has_looks and facts.is_ordered else []
 
     @classmethod
     def features(cls, facts: Facts) -> list[Feature]:

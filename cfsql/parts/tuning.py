@@ -23,7 +23,6 @@ class Facts:
     is_ordered: bool = False  # whether validation asks what comes next, and not for gaps
     include_seen: bool = False
     strengths: tuple[str, ...] = ("one",)  # the values of --weight that the data supports
-    goal: str | None = None  # the kind or meaning of event that others lead to
     has_looks: bool = False  # whether some events vote and are no hits
     catalogue: Catalogue | None = None
     has_titles: bool = False

@@ -49,9 +49,10 @@ class Space:
         has_looks = log.meanings.has_sales and any(
             row["meaning"] == "look" for row in backend.rows(log.kinds)
         )
-        goal, kind_weights = _by_rarity(backend, log) if has["kinds"] else (None, [])
         if has_looks:
-            goal, kind_weights = "sale", [(("look", weight),) for weight in _LOOK_WEIGHTS]
+            kind_weights: list[KindWeights] = [(("look", weight),) for weight in _LOOK_WEIGHTS]
+        else:
+            kind_weights = _by_rarity(backend, log) if has["kinds"] else []
         [sizes] = backend.rows(step("tasks/tune/sizes", occasions=log.occasions))
         items = backend.value(Graph.of(log).items.count())
         facts = Facts(
@@ -64,7 +65,6 @@ class Space:
             is_ordered and days > 0,
             include_seen,
             tuple(name for name, is_there in strengths.items() if is_there),
-            goal,
             has_looks,
             data.catalogue(),
             has_titles=2 * backend.value(data.titles().count()) > items,
@@ -110,15 +110,15 @@ class Space:
                 yield name
 
 
-def _by_rarity(backend: Backend, log: Log) -> tuple[str | None, list[KindWeights]]:
-    """The rarest kind of event, and weights that favour rare kinds mildly and then strongly."""
+def _by_rarity(backend: Backend, log: Log) -> list[KindWeights]:
+    """Weights that favour rare kinds of event mildly and then strongly."""
     tries: list[KindWeights] = []
     for power in (0.5, 1.0):
         rows = backend.rows(step("tasks/tune/kind_weights", occasions=log.occasions, power=power))
         # A name with a comma could not be typed after --event-weights.
         named = tuple((row["kind"], row["weight"]) for row in rows if "," not in row["kind"])
         tries += [named] if 1 < len(named) <= _MOST_KINDS else []
-    return (max(tries[-1], key=lambda pair: pair[1])[0] if tries else None), tries
+    return tries
 
 
 def rungs(ladder: Sequence[float], value: float, direction: int) -> list[float]:
