@@ -1,4 +1,4 @@
--- Makes the votes of `next` like a ranker's: steeper by a $power, and adding up to 1 for each voter.
+-- Makes the votes of `next` like a ranker's: steeper by a $power, with a sum of 1 for each voter.
 -- Input:  votes (all above 0); $power
 -- Output: votes
 with steep as materialized (
