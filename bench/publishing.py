@@ -10,8 +10,7 @@ from bench.measure import Cost, Tool, show
 
 _LIMIT = ("--memory-limit", "600MB", "--threads", 1)
 _FIRST_TEN = """
-    select user_id, rank, item_id from candidates
-    inner join users using (user_no) inner join items using (item_no) where rank <= 10
+    select user_no, rank, item_id from candidates inner join items using (item_no) where rank <= 10
 """
 
 
@@ -37,7 +36,8 @@ class Publisher:
 
     def first_ten(self) -> set[tuple[str, int, str]]:
         with closing(sqlite3.connect(self.target)) as db:
-            return set(db.execute(_FIRST_TEN))
+            ids = dict(db.execute("select user_no, user_id from users"))  # user_no has no index
+            return {(ids[user_no], *row) for user_no, *row in db.execute(_FIRST_TEN)}
 
 
 def publishers(folder: Path, release: Path | None) -> dict[str, Publisher]:
