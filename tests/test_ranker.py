@@ -268,7 +268,8 @@ def test_where_next_leads_a_ranker_it_alone_gives_the_live_votes(db):
     Path("model.json").write_text(json.dumps(model | {"weights": [0.5] * 6}))
     db.publish("model.json", to="shop.sqlite")
 
-    steep = {j: x**1.5 for j, x in scores_of(db.recommend("next", items=[3], n=80)).items()}
+    plain = scores_of(db.recommend("next", items=[3], n=80, novelty=0))
+    steep = {j: x**1.5 for j, x in plain.items()}
     votes = {j: x / sum(steep.values()) for j, x in steep.items()}
     stored = scores_of(db.recommend("model.json", 0, n=100))
     with cfsql.live("shop.sqlite") as shop:

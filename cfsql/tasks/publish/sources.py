@@ -121,11 +121,12 @@ class Sources:
         """The part `next`, where it has most of a ranker's weight.
 
         Such a ranker has learned from long histories, and misjudges a visitor with one item.
+        The part votes without its novelty, which the stored list has already.
         """
         model, weights = self.model, self.model.weights
         for name, part in model.parts.items() if isinstance(model, Ranked) else ():
             if isinstance(part, Next) and 2 * weights[name] > sum(weights.values()):
-                return self._by_part(part)
+                return self._by_part(replace(part, novelty=0.0))
         return None
 
     def lone_lists(self, recommender: Recommender, items: Relation) -> tuple[Relation, Relation]:
