@@ -37,7 +37,7 @@ class Again(Personal):
 
     @classmethod
     def panel(cls, facts: Facts) -> list[dict[str, Any]]:
-        fadings = (0.5, 0.0) if facts.days else (0.0,)
+        fadings = (0.5, 0.0, 3.0) if facts.days else (0.0,)
         return [{"recency": fading} for fading in fadings if facts.include_seen]
 
     @classmethod
