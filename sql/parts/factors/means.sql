@@ -12,7 +12,8 @@ with grids as (
 offers as materialized (
     select
         vectors.number,
-        vectors.block,
+        -- With two integer keys DuckDB would sum in a huge array, outside its memory limit.
+        cast(vectors.block as double) as block,
         on_grid(list_extract(vectors.cells, 1), grids.grid) as cell_1,
         on_grid(list_extract(vectors.cells, 2), grids.grid) as cell_2,
         on_grid(list_extract(vectors.cells, 3), grids.grid) as cell_3,
@@ -39,5 +40,9 @@ summed as (
     group by links.source, offers.block
 )
 
-select source as number, block, size, list_transform(sums, lambda one: one / size) as cells
+select
+    source as number,
+    cast(block as integer) as block,
+    size,
+    list_transform(sums, lambda one: one / size) as cells
 from summed;
