@@ -26,7 +26,7 @@ def make_room(engine: DuckDBEngine, entries_scanned: int) -> None:
         # The pool cannot shrink, so it is left alone if the user has set a larger one. It keeps
         # its pages too, so it leaves a part of the limit to what is not in blocks.
         with suppress(duckdb.InvalidInputException):
-            execute(f"set block_allocator_memory = '{limit * 2 // 3:d}B'")
+            execute(f"set block_allocator_memory = '{limit // 2:d}B'")
         with suppress(duckdb.OutOfMemoryException):  # not all that is in use can spill
             execute(f"set memory_limit = '{keep:d}B'")
     finally:
