@@ -15,9 +15,9 @@ from cfsql.engine.batched import BatchedBackend
 BLEND = {"mix": "item=1,user=1,again=1,content=1", "window": 2, "recency": 1, "liked": 2}
 MODELS = [
     ("itemcf", {"similarity": "bm25", "damping": 1}),
-    pytest.param("usercf", {"weight": "count"}, marks=pytest.mark.slow),
-    pytest.param("blend", BLEND | {"trend": 1, "hop": 1}, marks=pytest.mark.slow),
-    pytest.param("trending", {}, marks=pytest.mark.slow),
+    ("usercf", {"weight": "count"}),
+    ("blend", BLEND | {"trend": 1, "hop": 1}),
+    ("trending", {}),
 ]
 RULES = {"exclude": [2], "max_per": "tags=2", "where": "tags <> 'a'", "fallback": "trending"}
 GRAPH = {
@@ -35,6 +35,7 @@ def filed(recorder):
         yield db
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("model", "options"), MODELS)
 def test_fit_and_snapshot_change_no_answer(filed, recorder, model, options):
     calls = [{"user": 3, "reasons": True}, {"items": [1, 5]}, {"user": [3, 99], **RULES}]

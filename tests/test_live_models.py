@@ -14,8 +14,8 @@ RULES = {
     "exclude_pairs": [(f"C0{number}", item) for number in range(1, 9) for item in ("102", "202")],
 }
 MODELS = {
-    "itemcf": ("itemcf", {}),
     "rules": ("itemcf", {"recency": 0.5, "k": 5, **RULES}),
+    "itemcf": ("itemcf", {}),
     "caps": ("itemcf", {"k": 3, "max_per": {"category": 2}}),
     "usercf": ("usercf", {"k": 5, "trend": 0.5}),
     "again": ("again", RULES),
@@ -57,10 +57,8 @@ def assert_serves_as_recommend(db, target, model, options):
             assert_same(live.recommend(n=8), db.recommend(model, "new", n=8, **options))
 
 
-@pytest.mark.parametrize(
-    "case",
-    [name if name == "rules" else pytest.param(name, marks=pytest.mark.slow) for name in MODELS],
-)
+@pytest.mark.sweep
+@pytest.mark.parametrize("case", MODELS)
 def test_without_new_events_the_list_is_recommends(orders, case):
     model, options = MODELS[case]
     orders.publish(model, "shop.sqlite", **options)
